@@ -1,0 +1,34 @@
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/ready
+
+.PHONY: build test mutants reseed rehearse bench clean
+
+build: $(READY)
+	$(BIN)/autograder build
+
+test: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/pytest
+
+mutants: $(READY)
+	$(BIN)/autograder audit --mutants
+
+reseed: $(READY)
+	$(BIN)/autograder audit --seeds 1000
+
+rehearse: build
+	$(BIN)/python -m tools.rehearse
+
+bench: build
+	$(BIN)/python -m tools.bench
+
+clean:
+	rm -rf .venv dist
+
+$(READY): pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	touch $@

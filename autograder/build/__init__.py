@@ -1,0 +1,1 @@
+"""Turn a course folder into bundles, and audit them."""

@@ -1,0 +1,17 @@
+"""Errors whose message is written for the person who caused them, and is shown without a traceback."""
+
+
+class UsageError(Exception):
+    """The instructor's command, course folder or bundle cannot be used as it is."""
+
+
+class Refusal(Exception):
+    """An upload cannot be graded at all. The message says what came and what is expected."""
+
+
+class Failure(AssertionError):
+    """A student's answer did not pass a check."""
+
+
+class LimitExceeded(Failure):
+    """An answer ran out of time or memory. Trying it again would only wait for the same limit."""

@@ -1,0 +1,1 @@
+"""Grade with a built bundle: on Gradescope, under otter, or a whole class at once."""

@@ -1,0 +1,108 @@
+"""A built homework, as every part of the harness sees it. The build stores it as homework.json."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import msgspec
+from msgspec import Meta, Struct
+
+from autograder.errors import UsageError
+
+FORMAT = 1
+FILE_NAME = "homework.json"
+MB = 1024 * 1024
+
+Seconds = Annotated[float, Meta(gt=0, le=86_400)]
+Count = Annotated[int, Meta(gt=0)]
+Visibility = Literal["after_published", "after_due_date", "hidden", "visible"]
+CellRole = Literal["text", "given", "stub", "check", "answer", "figure"]
+
+
+class Limits(Struct, frozen=True, forbid_unknown_fields=True):
+    """The defaults fit Gradescope's 768 MB, half a CPU and 10 minutes."""
+
+    call_seconds: Seconds = 10
+    statement_seconds: Seconds = 5
+    loading_seconds: Seconds = 25
+    run_seconds: Seconds = 540
+    memory_mb: Annotated[int, Meta(ge=64)] = 600
+    processes: Annotated[int, Meta(ge=2)] = 32
+    disk_mb: Count = 200
+    result_mb: Count = 16
+    output_characters: Count = 1000
+    upload_mb: Count = 100
+    upload_files: Count = 1000
+    code_kb: Count = 1000
+
+
+class LatePenalty(Struct, frozen=True, forbid_unknown_fields=True):
+    percent_per_day: Annotated[float, Meta(gt=0, le=100)]
+    grace_minutes: Annotated[float, Meta(ge=0)] = 0
+
+
+class Policy(Struct, frozen=True, forbid_unknown_fields=True):
+    late_penalty: LatePenalty | None = None
+    submissions_per_day: Count | None = None
+
+
+class Question(Struct, frozen=True, forbid_unknown_fields=True):
+    id: Annotated[str, Meta(pattern=r"^[A-Za-z0-9]+$")]
+    title: str
+    points: Annotated[float, Meta(ge=0, le=10_000)] = 0
+    functions: tuple[str, ...] = ()
+    optional: bool = False
+    call_seconds: Seconds | None = None
+
+
+class HandoutCell(Struct, frozen=True):
+    """A cell of the blank notebook. `answer` (Markdown) and `figure` (code) are the student's to fill."""
+
+    id: str
+    role: CellRole
+    source: str
+    question: str | None = None
+
+
+class Homework(Struct, frozen=True):
+    name: str
+    title: str
+    questions: tuple[Question, ...]
+    handout: tuple[HandoutCell, ...] = ()
+    limits: Limits = Limits()
+    policy: Policy = Policy()
+    hidden_results: Visibility = "after_published"
+    parameters: dict[str, int | float | str] = {}
+    packages: tuple[str, ...] = ()
+    files: tuple[str, ...] = ()
+    # Names for the values that a function returns together, such as a mean and a variance.
+    returns: dict[str, tuple[str, ...]] = {}
+    # The course's other homeworks and their function names, to recognise one handed in by mistake.
+    others: dict[str, tuple[str, ...]] = {}
+    format: int = FORMAT
+
+    @property
+    def functions(self) -> list[str]:
+        """The graded functions, in the handout's order."""
+        return [name for question in self.questions for name in question.functions]
+
+    @property
+    def required_points(self) -> float:
+        return sum(question.points for question in self.questions if not question.optional)
+
+    @property
+    def extra_points(self) -> float:
+        return sum(question.points for question in self.questions if question.optional)
+
+    def question(self, question_id: str) -> Question:
+        return next(question for question in self.questions if question.id == question_id)
+
+
+class _Header(Struct):
+    format: int
+
+
+def load_homework(folder: Path) -> Homework:
+    stored = (folder / FILE_NAME).read_bytes()
+    if msgspec.json.decode(stored, type=_Header).format > FORMAT:
+        raise UsageError("This homework was built by a newer autograder. Upgrade this one to open it.")
+    return msgspec.json.decode(stored, type=Homework)

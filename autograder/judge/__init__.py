@@ -1,0 +1,1 @@
+"""Run the checks, and decide and explain each verdict."""

@@ -1,0 +1,71 @@
+"""The cells of a notebook or script. Outputs are skipped unparsed, so that large ones cost little."""
+
+import codecs
+import json
+import re
+from pathlib import Path
+
+import msgspec
+from msgspec import Raw, Struct
+
+from autograder.errors import Refusal
+
+MAX_CELLS = 10_000
+
+
+class Cell(Struct):
+    """The undecoded fields are views of the file's bytes; an empty one means that the key is absent."""
+
+    cell_type: str
+    source: Raw = Raw()
+    id: Raw = Raw()
+    metadata: Raw = Raw()
+    outputs: Raw = Raw()
+    attachments: Raw = Raw()
+
+    def text(self) -> str:
+        try:
+            lines = json.loads(as_text(bytes(self.source)) or '""')
+            text = "".join(lines)
+        except (TypeError, ValueError, RecursionError):
+            raise Refusal("A cell of the notebook holds no text. Save it again from Jupyter.") from None
+        return as_text(text.encode(errors="replace"))
+
+
+class _Notebook(Struct):
+    cells: list[Cell]
+
+
+def as_text(data: bytes) -> str:
+    return re.sub(r"\r\n?", "\n", data.decode("utf-8-sig", errors="replace"))
+
+
+def is_notebook(path: Path) -> bool:
+    return path.suffix.lower() == ".ipynb"
+
+
+def parse_cells(data: bytes, name: str) -> list[Cell]:
+    if data.count(b'"cell_type"') > MAX_CELLS:
+        raise Refusal(f"{name} has more than {MAX_CELLS:,} cells.")
+    start = len(codecs.BOM_UTF8) if data.startswith(codecs.BOM_UTF8) else 0
+    try:
+        return msgspec.json.decode(memoryview(data)[start:], type=_Notebook).cells
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        raise Refusal(
+            f"{name} is not a whole Jupyter notebook in UTF-8 JSON ({error}). "
+            "It may be cut off, or another kind of file. Save it again from Jupyter."
+        ) from None
+
+
+def read_code(path: Path, code_kb: int) -> dict[int, str]:
+    """Code by cell number, counting every cell from 1. A script is one cell, numbered 0."""
+    too_long = Refusal(f"{path.name} holds more code than the limit of {code_kb:,} KB.")
+    if not is_notebook(path):
+        if path.stat().st_size > code_kb * 1024:
+            raise too_long
+        return {0: as_text(path.read_bytes())}
+    cells = enumerate(parse_cells(path.read_bytes(), path.name), start=1)
+    code = {number: cell for number, cell in cells if cell.cell_type == "code"}
+    if sum(len(cell.source) for cell in code.values()) > code_kb * 1024:
+        raise too_long
+    return {number: cell.text() for number, cell in code.items()}

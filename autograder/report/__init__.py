@@ -1,0 +1,1 @@
+"""Write grades down: results.json, spreadsheets and pages."""

@@ -1,0 +1,1 @@
+"""Run a submission in a worker process, under limits and in isolation."""

@@ -1,0 +1,1 @@
+"""What students call: `grader` in the notebook, and `pytest` in a terminal."""
