@@ -63,6 +63,13 @@ class HandoutCell(Struct, frozen=True):
     question: str | None = None
 
 
+class Signature(Struct, frozen=True):
+    """The names that messages use for a function's arguments, and for the values that it returns together."""
+
+    arguments: tuple[str, ...] = ()
+    returns: tuple[str, ...] = ()
+
+
 class Homework(Struct, frozen=True):
     name: str
     title: str
@@ -74,11 +81,15 @@ class Homework(Struct, frozen=True):
     parameters: dict[str, int | float | str] = {}
     packages: tuple[str, ...] = ()
     files: tuple[str, ...] = ()
-    # Names for the values that a function returns together, such as a mean and a variance.
-    returns: dict[str, tuple[str, ...]] = {}
+    signatures: dict[str, Signature] = {}
+    public_share: float = 0.25
     # The course's other homeworks and their function names, to recognise one handed in by mistake.
     others: dict[str, tuple[str, ...]] = {}
     format: int = FORMAT
+
+    @property
+    def module(self) -> str:
+        return self.name.replace("-", "_")
 
     @property
     def functions(self) -> list[str]:

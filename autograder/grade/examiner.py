@@ -1,0 +1,119 @@
+"""Grade uploads with one bundle. Gradescope, otter and `autograder grade` all come through here."""
+
+import math
+import sys
+import time
+import traceback
+from collections.abc import Callable, Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from autograder.errors import Refusal, UsageError
+from autograder.judge.engine import Exam, Judge
+from autograder.read.submission import Submission, choose
+from autograder.read.upload import Source, stage
+from autograder.report.results import Results, RunFacts
+from autograder.report.scoring import score
+from autograder.run.launcher import Launcher, remove_folder
+from autograder.run.remote import RemoteAnswers
+
+SOLUTION = "solution.py"
+FAULT = "The autograder itself failed. That is not a verdict on your work: please tell your instructor."
+UNFINISHED = "Grading was stopped before it ended. These are the points earned until then."
+
+
+class Examiner:
+    def __init__(self, folder: Path, launcher: Launcher, require_isolation: bool) -> None:
+        self.exam = Exam.load(folder)
+        self._launcher, self._require_isolation = launcher, require_isolation
+        self._handout_files = {name: folder / name for name in self.exam.homework.files}
+        self._solution = {SOLUTION: (folder / SOLUTION).read_text("utf-8")}
+
+    def grade(
+        self,
+        sources: Mapping[str, Source],
+        *,
+        end: float = math.inf,
+        progress: Callable[[Results], None] | None = None,
+        inspect: Callable[[Submission], None] | None = None,
+    ) -> Results:
+        """`progress` gets the results so far, before anything that may take long.
+
+        `inspect` sees the chosen file while it is still on disk.
+        """
+        started = time.monotonic()
+        run = _Run(self.exam, progress)
+        folder = self._launcher.new_folder()
+        try:
+            submission = choose(folder, stage(sources, folder, self.exam.homework.limits), self.exam.homework)
+            if inspect:
+                inspect(submission)
+            self._judge(submission, run, end)
+        except Refusal as refusal:
+            run.notes.append(str(refusal))
+            run.facts.review.append(f"Not graded: {refusal}")
+        except UsageError:
+            raise
+        except Exception:
+            run.notes.append(FAULT)
+            run.facts.review.append(f"The autograder failed:\n{traceback.format_exc()}")
+            run.facts.faulty = True
+        finally:
+            remove_folder(folder)
+        results = run.results()
+        results.execution_time = round(time.monotonic() - started, 2)
+        return results
+
+    def _judge(self, submission: Submission, run: "_Run", end: float) -> None:
+        homework = self.exam.homework
+        run.facts.file = submission.name
+        run.notes += [f"Graded {submission.name}.", *submission.notes]
+        files = {**submission.files, **self._handout_files}
+        with (
+            RemoteAnswers(
+                self._launcher,
+                homework,
+                submission.cells,
+                files,
+                require_isolation=self._require_isolation,
+                end=end,
+            ) as answers,
+            # The reference gets a worker of its own, since a submission chooses the arguments.
+            RemoteAnswers(self._launcher, homework, self._solution, self._handout_files, end=end) as reference,
+        ):
+            run.judge = Judge(self.exam, answers, partial(self._answer_by, reference))
+            run.report_progress()
+            notes = answers.load()
+            run.facts.isolation = ", ".join(answers.isolation) or "none"
+            run.notes += notes
+            if any("Python cannot read" in note for note in notes):
+                python = ".".join(map(str, sys.version_info[:2]))
+                run.facts.review.append(f"Some code is not valid in Python {python}.")
+            run.judge.run(self.exam.checks, run.report_progress)
+
+    def _answer_by(
+        self, reference: RemoteAnswers, name: str, args: tuple[Any, ...], kwargs: dict[str, Any]
+    ) -> tuple[Any, ...]:
+        outcome = reference.call(name, args, kwargs, {}, self.exam.homework.limits.run_seconds / 10)
+        return (outcome.value,) if outcome.kind == "returned" else ()
+
+
+class _Run:
+    """What is known so far of one submission."""
+
+    def __init__(self, exam: Exam, progress: Callable[[Results], None] | None) -> None:
+        self.exam, self.progress = exam, progress
+        self.facts = RunFacts(exam.homework.name)
+        self.notes: list[str] = []
+        self.judge: Judge | None = None
+
+    def results(self, *more_notes: str) -> Results:
+        verdicts = self.judge.verdicts if self.judge else {}
+        return score(self.exam, verdicts, [*self.notes, *more_notes], self.facts)
+
+    def report_progress(self) -> None:
+        if self.progress:
+            results = self.results(UNFINISHED)
+            results.extra_data.finished = False
+            self.progress(results)

@@ -1,0 +1,22 @@
+"""Verdicts as text, worded alike in Jupyter, in a terminal and on Gradescope."""
+
+import re
+
+from autograder.judge.engine import Verdict
+
+# Control characters could redraw a terminal, and lone surrogates cannot be written as UTF-8.
+UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    return UNPRINTABLE.sub("\ufffd", text)
+
+
+def feedback(verdict: Verdict, with_hint: bool = True) -> str:
+    lines = [verdict.message] if verdict.message else []
+    if verdict.hint and with_hint:
+        lines.append(f"Hint: {verdict.hint.text}")
+    if verdict.stood_in:
+        names = " and ".join(sorted(verdict.stood_in))
+        lines.append(f"Graded with a correct {names} in place of yours, so that a mistake costs only once.")
+    return printable("\n".join(lines))

@@ -1,0 +1,134 @@
+"""Decide which file of an upload is the homework. This reads code as text, and never parses it."""
+
+import re
+from pathlib import Path, PurePosixPath
+
+from msgspec import Struct
+
+from autograder.errors import Refusal
+from autograder.homework import Homework
+from autograder.read.notebook import is_notebook, read_code
+
+SHOWN_NAMES = 8
+# A line that starts in column 0, with the indented lines and closing brackets below it.
+BLOCK = re.compile(r"^\S.*(?:\n(?:[ \t)\]}].*)?$)*", re.MULTILINE)
+NOT_CODE = re.compile(r'""".*?(?:"""|\Z)|\'\'\'.*?(?:\'\'\'|\Z)|#[^\n]*', re.DOTALL)
+DEFINITION = re.compile(r"(?:def|class) +(\w+)|(\w+) *(?::[^=\n]{0,200})?=(?!=)")
+STUB_BODY = re.compile(r"(?:pass|\.\.\.|return|return None|raise NotImplementedError.*)")
+IMPORT = re.compile(r"^[ \t]*(?:import|from|%run) +([\w./, ]+)", re.MULTILINE)
+
+
+class Submission(Struct):
+    name: str
+    path: Path
+    cells: dict[str, str]  # code, by the name that messages give the cell
+    files: dict[str, Path]  # what else the code may import or open, relative to it
+    notes: list[str]
+
+
+class _Candidate:
+    def __init__(self, name: str, code: dict[int, str], homework: Homework) -> None:
+        self.name, self.code = name, code
+        self.text = NOT_CODE.sub("", "\n".join(code.values()))
+        self.imports = set(re.findall(r"\w+", " ".join(IMPORT.findall(self.text))))
+        self.blocks: dict[str, str] = {}  # the last definition of each name
+        for block in BLOCK.findall(self.text):
+            if defined := DEFINITION.match(block):
+                is_result = defined[2] and self.blocks.get(defined[2], "").startswith("def")
+                if not is_result:
+                    self.blocks[defined[1] or defined[2]] = block
+        self.functions = set(re.findall(r"\bdef +(\w+)", self.text))
+        self.answers = self._answers(homework.functions)
+
+    def _answers(self, functions: list[str]) -> set[str]:
+        """The attempted functions, and the definitions that they mention, spacing aside."""
+        pending = [name for name in functions if name in self.blocks and not _is_stub(self.blocks[name])]
+        found: dict[str, str] = {}
+        while pending:
+            name = pending.pop()
+            if name not in found and not _is_stub(self.blocks[name]):
+                found[name] = "".join(self.blocks[name].split())
+                if len(found) <= 100:
+                    pending += self.blocks.keys() & re.findall(r"\w+", self.blocks[name])
+        return set(found.values())
+
+
+def _is_stub(block: str) -> bool:
+    body = re.split(r":[ \t]*\n", block, maxsplit=1)[-1]
+    lines = [line.strip() for line in body.split("\n") if line.strip()]
+    return block.startswith("def") and all(STUB_BODY.fullmatch(line) for line in lines)
+
+
+def choose(folder: Path, names: list[str], homework: Homework) -> Submission:
+    expected = f"Expected: your notebook {homework.name}.ipynb, or a .py file with the same functions."
+    candidates, unreadable = _read_candidates(folder, names, homework)
+    solved = _solved(candidates)
+    if unreadable and not solved:
+        raise Refusal(" ".join([*unreadable[:SHOWN_NAMES], expected]))
+    if not candidates:
+        listing = ", ".join(names[:SHOWN_NAMES]) + (", ..." if len(names) > SHOWN_NAMES else "")
+        raise Refusal(f"The upload has no notebook or Python file. It holds {listing or 'nothing'}. {expected}")
+    # A copy that holds only some of the same answers is an earlier state of the same work.
+    best = max(
+        solved or candidates,
+        key=lambda c: (len(c.answers), len(c.functions & {*homework.functions}), is_notebook(Path(c.name))),
+    )
+    if rivals := [other.name for other in solved if not other.answers <= best.answers]:
+        raise Refusal(
+            f"{best.name} and {' and '.join(rivals[:SHOWN_NAMES])} hold different answers, so it is "
+            "not clear which to grade. Hand in only the one that should count."
+        )
+    _refuse_other_homework(best, homework)
+    home = PurePosixPath(best.name).parent
+    files = {
+        PurePosixPath(name).relative_to(home).as_posix(): folder / name
+        for name in names
+        if PurePosixPath(name).is_relative_to(home) and not name.lower().endswith((".ipynb", ".pdf"))
+    }
+    script = PurePosixPath(best.name).name
+    cells = {f"cell {number}" if number else script: code for number, code in best.code.items()}
+    return Submission(best.name, folder / best.name, cells, files, unreadable[:SHOWN_NAMES])
+
+
+def _read_candidates(folder: Path, names: list[str], homework: Homework) -> tuple[list[_Candidate], list[str]]:
+    candidates, unreadable = [], []
+    room = 10 * homework.limits.code_kb * 1024
+    for name in sorted(names, key=len):
+        if name.lower().endswith((".ipynb", ".py")) and not _is_handout_file(name, homework):
+            try:
+                code = read_code(folder / name, homework.limits.code_kb)
+            except Refusal as refusal:
+                unreadable.append(str(refusal))
+                continue
+            room -= sum(map(len, code.values()))
+            if room < 0:
+                raise Refusal(f"The upload holds more code than the limit of {10 * homework.limits.code_kb:,} KB.")
+            candidates.append(_Candidate(name, code, homework))
+    return candidates, unreadable
+
+
+def _is_handout_file(name: str, homework: Homework) -> bool:
+    """Students often zip their whole folder, with the checks and the harness in it."""
+    ours = r"(^|/)(conftest\.py$|tests/public/|autograder/(\w+/\w+|__init__|errors|homework)\.py$)"
+    return bool(re.search(ours, name)) or name.endswith(homework.files)
+
+
+def _solved(candidates: list[_Candidate]) -> list[_Candidate]:
+    """A module that another file imports is a helper: its answers count as that file's."""
+    helpers = []
+    for helper in (c for c in candidates if c.answers and not is_notebook(Path(c.name))):
+        for importer in candidates:
+            if importer is not helper and importer not in helpers and Path(helper.name).stem in importer.imports:
+                importer.answers |= helper.answers
+                helpers.append(helper)
+    return [candidate for candidate in candidates if candidate.answers and candidate not in helpers]
+
+
+def _refuse_other_homework(candidate: _Candidate, homework: Homework) -> None:
+    own = candidate.functions.intersection(homework.functions)
+    for other, functions in homework.others.items():
+        if own.issubset(functions) and len(candidate.functions.intersection(functions)) > len(own):
+            raise Refusal(
+                f"{candidate.name} is the {other} homework, but this is the autograder for {homework.name}. "
+                f"Hand in {homework.name}.ipynb here."
+            )

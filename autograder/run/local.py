@@ -1,0 +1,39 @@
+"""Answers from functions in this very process: a student's live notebook, or the instructor's own code."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from autograder.run import calling, wire
+from autograder.run.calling import Namespace, Outcome, StandIn
+
+
+class LocalAnswers:
+    def __init__(self, namespace: Namespace) -> None:
+        self.namespace = namespace
+
+    def call(
+        self,
+        name: str,
+        args: tuple[Any, ...],
+        kwargs: dict[str, Any],
+        stand_ins: Mapping[str, StandIn],
+        seconds: float,
+    ) -> Outcome:
+        """Nothing here enforces `seconds`: in a notebook, the stop button does."""
+        outcome = calling.call(
+            self.namespace, name, tuple(map(_copy, args)), {k: _copy(v) for k, v in kwargs.items()}, stand_ins
+        )
+        return outcome._replace(value=_copy(outcome.value))
+
+    def end_check(self) -> None:
+        """A live namespace cannot be reset."""
+
+    def forget(self) -> None:
+        """Nor can it forget what it has seen."""
+
+
+def _copy(value: Any) -> Any:
+    """What a worker would get: the function may change its arguments, and keep its result."""
+    return value.copy() if isinstance(value, np.ndarray) else wire.loads(wire.dumps(value))

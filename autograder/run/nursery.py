@@ -1,0 +1,98 @@
+"""The warm parent of Linux workers. It has imported numpy, and has never seen a check or a submission.
+
+It also outlives the judge by a moment: however the judge ends, this kills the workers and removes
+their files.
+"""
+
+import gc
+import json
+import os
+import signal
+import socket
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NoReturn
+
+import numpy as np
+
+from autograder.run import sandbox
+from autograder.run.worker import Worker, take_standard_streams
+
+MAX_REQUEST = 1 << 16
+
+
+def main() -> None:
+    root, secrets = json.loads(os.environ.pop("NURSERY"))
+    control = socket.socket(fileno=take_standard_streams()[0])
+    workers: set[int] = set()
+    try:
+        sandbox.adopt_orphans()
+        box = sandbox.Sandbox(secrets)
+        # BLAS takes its buffer on first use, and ends the process if the memory limit refuses it.
+        np.ones((200, 200)) @ np.ones((200, 200))
+        gc.freeze()  # or each fork's first collection would copy every page
+        while True:
+            message, pipes, _, _ = socket.recv_fds(control, MAX_REQUEST, 2)
+            if not message:
+                break
+            request = json.loads(message)
+            if pipes:
+                reply = os.fork() or _become_worker(box, pipes, request)
+                workers.add(reply)
+                for pipe in pipes:
+                    os.close(pipe)
+            else:
+                workers.remove(request)
+                reply = _reap(request)
+                if not workers:
+                    _kill_strays()
+                box.sweep(request)
+            control.send(b"%d" % reply)
+    finally:
+        for worker in workers:
+            _reap(worker)
+            box.sweep(worker)
+        _kill_strays()
+        if os.path.exists(root):  # the judge was killed
+            from autograder.run.launcher import remove_folder
+
+            remove_folder(Path(root))
+        os._exit(0)
+
+
+def _become_worker(box: sandbox.Sandbox, pipes: list[int], request: dict[str, Any]) -> NoReturn:
+    try:
+        os.setsid()
+        low, high = sorted(pipes)
+        for start, end in ((3, low), (low + 1, high), (high + 1, 1024)):
+            os.closerange(start, end)
+        folder = request["folder"]
+        os.chdir(folder)
+        os.environ.update(HOME=folder, TMPDIR=folder)
+        Worker(*pipes).run(box.enter(**request), after_fork=sandbox.stay_attached)
+    finally:
+        os._exit(1)
+
+
+def _reap(worker: int) -> int:
+    """Kill the worker's whole process group, and wait until it is gone."""
+    os.kill(worker, signal.SIGKILL)
+    with suppress(ProcessLookupError):
+        os.killpg(worker, signal.SIGKILL)
+    code = os.waitstatus_to_exitcode(os.waitpid(worker, 0)[1])
+    with suppress(ChildProcessError):
+        while True:
+            os.waitpid(-worker, 0)
+    return code
+
+
+def _kill_strays() -> None:
+    """Without seccomp a process can leave its group, but it is still adopted here."""
+    with suppress(ChildProcessError):
+        while True:
+            if os.waitpid(-1, os.WNOHANG)[0] == 0:
+                import psutil
+
+                for stray in psutil.Process().children(recursive=True):
+                    with suppress(psutil.Error):
+                        stray.kill()

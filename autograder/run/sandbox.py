@@ -1,0 +1,121 @@
+"""Confine a Linux process with every means that this machine offers, and say which those were."""
+
+import ctypes
+import os
+import resource
+import shutil
+import signal
+import stat
+import struct
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+from autograder.run import landlock, seccomp
+from autograder.run.landlock import libc
+
+SYSTEM_FILES = """/usr /lib /lib64 /bin /etc/ld.so.cache /etc/localtime /etc/fonts /etc/mime.types
+    /etc/matplotlibrc /proc/cpuinfo /proc/meminfo /sys/devices/system/cpu /dev/urandom /dev/zero"""
+SHARED_FOLDERS = ("/tmp", "/var/tmp", "/dev/shm", "/run/lock")
+USER_IDS = range(60_600, 61_180)  # neither Debian nor systemd gives these to anyone
+SET_PARENT_DEATH_SIGNAL, SET_CHILD_SUBREAPER, SET_NO_NEW_PRIVILEGES = 1, 36, 38
+CAPABILITY_VERSION = 0x20080522
+
+
+class Sandbox:
+    """Prepared once by the warm parent; each worker then calls `enter`."""
+
+    def __init__(self, secrets: list[str]) -> None:
+        self.landlock = landlock.version()
+        parts = ("bin", "lib", "pyvenv.cfg")
+        python = [*sys.path, *(f"{home}/{part}" for home in (sys.prefix, sys.base_prefix) for part in parts)]
+        roots = {os.path.realpath(root) for root in (*SYSTEM_FILES.split(), *python)}
+        self.rules = [rule for root in roots for rule in landlock.readable_except(root, secrets)]
+        self.python_is_public = all(_is_public(path) for path in sys.path if os.path.exists(path))
+        try:
+            own_user = os.geteuid() == 0 and self.python_is_public and not self.landlock
+            signals_confined = own_user or self.landlock >= landlock.FIRST_WITH_SCOPES
+            self.filter: seccomp.Filter | None = seccomp.Filter(deny_signals=not signals_confined)
+        except OSError:
+            self.filter = None
+
+    def enter(self, folder: str, memory_bytes: int, disk_bytes: int, processes: int) -> list[str]:
+        with suppress(OSError):
+            Path("/proc/self/oom_score_adj").write_text("1000")  # short of memory, spare the judge
+        mapped = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
+        if os.geteuid() != 0:
+            # The kernel counts all of a user's tasks. The watchdog holds the exact limit.
+            processes += int(Path("/proc/loadavg").read_text().split()[3].split("/")[1]) + 200
+        _limit(resource.RLIMIT_AS, mapped + memory_bytes)
+        _limit(resource.RLIMIT_FSIZE, disk_bytes)
+        _limit(resource.RLIMIT_NPROC, processes)
+        _limit(resource.RLIMIT_NOFILE, 256)
+        _limit(resource.RLIMIT_CORE, 0)
+        layers = []
+        _prctl(SET_NO_NEW_PRIVILEGES, 1)
+        if self.landlock:
+            writable = [(folder, landlock.EVERYTHING), (os.devnull, landlock.FILE_RIGHTS)]
+            landlock.restrict(self.rules + writable)
+            layers.append("Landlock")
+        if os.geteuid() == 0 and self._leave_root(folder):
+            layers.append("unprivileged user")
+        if libc.capset(struct.pack("Ii", CAPABILITY_VERSION, 0), bytes(24)) != 0:
+            raise OSError(ctypes.get_errno(), "cannot drop capabilities")
+        if self.filter and self.filter.load():
+            layers.append("seccomp")
+        stay_attached()
+        return [*layers, "resource limits"]
+
+    def sweep(self, worker: int) -> None:
+        """Without Landlock, a worker's user can write wherever every user can."""
+        if os.geteuid() == 0 and not self.landlock:
+            for path in (entry for folder in SHARED_FOLDERS for entry in Path(folder).glob("*")):
+                with suppress(OSError):
+                    if (status := path.lstat()).st_uid == _user_of(worker):
+                        shutil.rmtree(path) if stat.S_ISDIR(status.st_mode) else path.unlink()
+
+    def _leave_root(self, folder: str) -> bool:
+        user = _user_of(os.getpid())
+        try:
+            if not (self.python_is_public and _is_public(os.path.dirname(folder))):
+                # Another user could not import anything. A real id of its own still brings the
+                # process limit into force, from which root is exempt.
+                os.setresuid(user, 0, 0)
+                return False
+            for path in (Path(folder), *Path(folder).rglob("*")):
+                os.chown(path, user, user)
+            os.setgroups([])
+            os.setresgid(user, user, user)
+            os.setresuid(user, user, user)
+        except OSError:
+            return False  # root in a container that has no other users
+        return True
+
+
+def adopt_orphans() -> None:
+    _prctl(SET_CHILD_SUBREAPER, 1)
+
+
+def stay_attached() -> None:
+    """Die with the parent, and keep every descendant below this process, where the watchdog finds it."""
+    _prctl(SET_PARENT_DEATH_SIGNAL, signal.SIGKILL)
+    adopt_orphans()
+
+
+def _prctl(option: int, value: int) -> None:
+    libc.prctl(option, *map(ctypes.c_ulong, (value, 0, 0, 0)))
+
+
+def _limit(kind: int, value: int) -> None:
+    hard = resource.getrlimit(kind)[1]
+    value = value if hard == resource.RLIM_INFINITY else min(value, hard)
+    resource.setrlimit(kind, (value, value))
+
+
+def _user_of(worker: int) -> int:
+    return USER_IDS[worker % len(USER_IDS)]
+
+
+def _is_public(folder: str) -> bool:
+    path = Path(folder).resolve()
+    return all(part.stat().st_mode & stat.S_IXOTH for part in (path, *path.parents))
