@@ -13,5 +13,5 @@ class Failure(AssertionError):
     """A student's answer did not pass a check."""
 
 
-class LimitExceeded(Failure):
-    """An answer ran out of time or memory. Trying it again would only wait for the same limit."""
+class BuildFailed(Exception):
+    """The course folder could be read, but what it describes would not grade fairly."""

@@ -22,6 +22,7 @@ class Limits(Struct, frozen=True, forbid_unknown_fields=True):
     """The defaults fit Gradescope's 768 MB, half a CPU and 10 minutes."""
 
     call_seconds: Seconds = 10
+    large_call_seconds: Seconds = 240
     statement_seconds: Seconds = 5
     loading_seconds: Seconds = 25
     run_seconds: Seconds = 540
@@ -78,10 +79,10 @@ class Homework(Struct, frozen=True):
     limits: Limits = Limits()
     policy: Policy = Policy()
     hidden_results: Visibility = "after_published"
-    parameters: dict[str, int | float | str] = {}
-    packages: tuple[str, ...] = ()
+    parameters: dict[str, int | float] = {}
     files: tuple[str, ...] = ()
-    signatures: dict[str, Signature] = {}
+    signatures: dict[str, Signature] = {}  # of every function that checks may call, graded or given
+    hidden_checks: dict[str, int] = {}  # how many, by question
     public_share: float = 0.25
     # The course's other homeworks and their function names, to recognise one handed in by mistake.
     others: dict[str, tuple[str, ...]] = {}
@@ -113,7 +114,10 @@ class _Header(Struct):
 
 
 def load_homework(folder: Path) -> Homework:
-    stored = (folder / FILE_NAME).read_bytes()
+    return parse_homework((folder / FILE_NAME).read_bytes())
+
+
+def parse_homework(stored: bytes) -> Homework:
     if msgspec.json.decode(stored, type=_Header).format > FORMAT:
         raise UsageError("This homework was built by a newer autograder. Upgrade this one to open it.")
     return msgspec.json.decode(stored, type=Homework)

@@ -1,35 +1,38 @@
-"""Open an autograder.zip. The harness's files are in its files/ folder, as otter lays them out."""
+"""Open an autograder.zip."""
 
-import hashlib
 import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from autograder.errors import UsageError
-from autograder.homework import FILE_NAME
+from autograder.homework import FILE_NAME, Homework, parse_homework
+from autograder.read.upload import READ_ERRORS
 
-FILES = "files"
+# otter copies what files/ holds in among the student's files, so all of ours is in one folder.
+FOLDER = "autograder-bundle"
+FILES = f"files/{FOLDER}"
+
+
+@contextmanager
+def _opened(bundle: Path) -> Iterator[zipfile.ZipFile]:
+    advice = "The first argument is the autograder.zip that the build wrote."
+    try:
+        with zipfile.ZipFile(bundle) as archive:
+            if f"{FILES}/{FILE_NAME}" not in archive.namelist():
+                raise UsageError(f"{bundle} is not a bundle. {advice}")
+            yield archive
+    except READ_ERRORS as error:
+        raise UsageError(f"Cannot open the bundle {bundle}: {getattr(error, 'strerror', error)}. {advice}") from None
+
+
+def read_homework(bundle: Path) -> Homework:
+    with _opened(bundle) as archive:
+        return parse_homework(archive.read(f"{FILES}/{FILE_NAME}"))
 
 
 def unpack_bundle(bundle: Path, folder: Path) -> Path:
     """Returns the folder that holds homework.json."""
-    try:
-        with zipfile.ZipFile(bundle) as archive:
-            if f"{FILES}/{FILE_NAME}" not in archive.namelist():
-                raise UsageError(f"{bundle} is not a bundle. Pass the autograder.zip that the build wrote.")
-            archive.extractall(folder)
-    except (OSError, zipfile.BadZipFile) as error:
-        raise UsageError(
-            f"Cannot open the bundle {bundle}: {getattr(error, 'strerror', error)}. "
-            "The first argument is the autograder.zip that the build wrote."
-        ) from None
+    with _opened(bundle) as archive:
+        archive.extractall(folder)
     return folder / FILES
-
-
-def bundle_digest(bundle: Path) -> str:
-    """Of names and contents, so that building the same course again changes nothing."""
-    with zipfile.ZipFile(bundle) as archive:
-        members = sorted(member.filename for member in archive.infolist() if "__pycache__" not in member.filename)
-        digest = hashlib.sha256()
-        for name in members:
-            digest.update(name.encode() + hashlib.sha256(archive.read(name)).digest())
-    return digest.hexdigest()

@@ -21,11 +21,12 @@ def main(root: Path) -> None:
 
 def _grade(root: Path, launcher: Launcher, started: float) -> None:
     # Imported only now, so that the workers' interpreter starts while this one loads numpy.
+    from autograder.grade.bundle import FILES
     from autograder.grade.examiner import Examiner
     from autograder.grade.policy import read_standing
     from autograder.report.results import Results, write_results
 
-    examiner = Examiner(root / "source" / "files", launcher, require_isolation=False)
+    examiner = Examiner(root / "source" / FILES, launcher, require_isolation=False)
     homework = examiner.exam.homework
     standing = read_standing(root / "submission_metadata.json", homework.policy)
 

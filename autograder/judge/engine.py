@@ -17,6 +17,7 @@ from autograder.judge.suite import Check, load_checks
 from autograder.run.calling import Outcome, StandIn, clip
 
 Reference = Callable[[str, tuple[Any, ...], dict[str, Any]], tuple[Any, ...]]
+LARGE_INPUT_BYTES = 500_000
 FAULT = (
     "The autograder itself failed in this check. That is not a verdict on your answer: "
     "please tell your instructor."
@@ -69,6 +70,7 @@ class Verdict(Struct):
     fault: str | None = None
     offered: frozenset[str] = frozenset()  # earlier functions, known to be wrong, that had stand-ins
     stood_in: frozenset[str] = frozenset()  # those of them that were called
+    hurried: bool = False  # a call on a large input has had only the ordinary time limit
 
     @property
     def passed(self) -> bool:
@@ -84,25 +86,30 @@ class Judge:
         self._answers = answers
         self._reference = reference or exam.recorded_answer
         self._exhausted: dict[tuple[str, str], Outcome] = {}  # by question and function
+        self._patient = False
 
-    def run(self, wanted: Iterable[Check], progress: Callable[[], None] = lambda: None) -> list[Verdict]:
+    def run(self, wanted: Iterable[Check], progress: Callable[[], None] = lambda: None, hints: bool = True) -> list[Verdict]:
         """Also runs what a fair verdict on these needs: their functions' other checks, and earlier ones'."""
         wanted = list(wanted)
         needed = {name for check in wanted for name in self.exam.reaches(check)}
         checks = [c for c in self.exam.checks if self.exam.subject(c) in needed and c.id not in self.verdicts]
+        self._patient = False
         for check in checks:
             self.verdicts[check.id] = self._judge(check)
             progress()
-        # A hidden check may have shown up an earlier function only now. A new worker has seen no
-        # hidden input, so it can take the public checks again.
+        # A hidden check may have shown up an earlier function only now, and slow answers get their long
+        # limit only now, when it cannot starve another question. A new worker has seen no hidden input,
+        # so it can take the public checks again.
         if again := [check for check in checks if self._deserves_another_try(self.verdicts[check.id])]:
             self._answers.forget()
             self._exhausted.clear()
-        for check in again:
+            self._patient = True
+        for check in sorted(again, key=lambda check: (check.hidden, self.verdicts[check.id].hurried)):
             if self._deserves_another_try(self.verdicts[check.id]):
                 self.verdicts[check.id] = self._judge(check)
                 progress()
-        self._attach_hints(checks)
+        if hints:
+            self._attach_hints(checks)
         return [self.verdicts[check.id] for check in wanted]
 
     def transcript(self, function: str, hidden: bool = True) -> Transcript:
@@ -125,7 +132,7 @@ class Judge:
         newly_wrong = self._wrong_before(verdict.check) - verdict.offered
         if verdict.failed_by("limit"):  # waiting again is costly, so it takes a likely cause
             newly_wrong &= set(self.exam.reaches(verdict.check))
-        return bool(newly_wrong)
+        return verdict.hurried or bool(newly_wrong)
 
     def _judge(self, check: Check) -> Verdict:
         verdict = self._attempt(check, self._wrong_before(check))
@@ -159,9 +166,15 @@ class Judge:
             return Outcome("returned", result[0])
         if earlier := self._exhausted.get((question.id, name)):
             return earlier._replace(problem=f"was not run again: in an earlier check it {earlier.problem}")
-        seconds = question.call_seconds or self.exam.homework.limits.call_seconds
+        limits = self.exam.homework.limits
+        seconds = question.call_seconds or limits.call_seconds
+        is_large = sum(getattr(value, "nbytes", 0) for value in (*args, *kwargs.values())) > LARGE_INPUT_BYTES
+        if is_large and self._patient:
+            seconds = max(seconds, limits.large_call_seconds)
         outcome = self._answers.call(name, args, kwargs, stand_ins, seconds)
-        if outcome.kind == "limit":
+        if outcome.kind == "limit" and is_large and not self._patient:
+            verdict.hurried = True
+        elif outcome.kind == "limit":
             self._exhausted[question.id, name] = outcome
         return outcome
 

@@ -58,6 +58,6 @@ def call_key(homework: Homework, name: str, args: tuple[Any, ...], kwargs: dict[
             array = np.asarray(argument)
             data = np.ascontiguousarray(array, None if array.size > LARGE else np.float32).tobytes()
         except (TypeError, ValueError):
-            data = repr(argument).encode()
+            data = b"rng" if isinstance(argument, np.random.Generator) else repr(argument).encode()
         checksums.append(f"{zlib.crc32(data):x}")
     return f"public/call/{name}/{'-'.join(checksums)}"

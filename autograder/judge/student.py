@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from autograder.errors import Failure, LimitExceeded
+from autograder.errors import Failure
 from autograder.homework import Homework
 from autograder.judge import compare, frequency
 from autograder.judge.compare import Tolerance
@@ -18,6 +18,10 @@ Ask = Callable[[str, tuple[Any, ...], dict[str, Any]], Outcome]
 # the right values for each `expect`.
 Script = dict[str, list[Any]]
 DEFAULT = Tolerance()
+
+
+class UnknownFunction(AttributeError):
+    """A check called a function that no question asks for."""
 
 
 class Evidence(NamedTuple):
@@ -41,7 +45,7 @@ class Student:
 
     def __getattr__(self, name: str) -> Callable[..., Any]:
         if name not in self._homework.signatures:
-            raise AttributeError(f"No question of this homework asks for a function {name}.")
+            raise UnknownFunction(name)
         return partial(self._answer, name)
 
     def expect(
@@ -104,7 +108,7 @@ class Student:
         self._calls += 1
         self._outcome = outcome = self._ask(name, args, kwargs)
         if outcome.kind != "returned":
-            raise (LimitExceeded if outcome.kind == "limit" else Failure)(outcome.problem)
+            raise Failure(outcome.problem)
         if outcome.value is None:
             raise Failure("it returned None. Is it still a stub, or is a return statement missing?")
         form, finite = self._form(outcome.value)
@@ -132,6 +136,10 @@ class Recorder(Student):
     @property
     def statistical_tests(self) -> int:
         return self._statistics
+
+    @property
+    def judged_values(self) -> bool:
+        return self._expectations + self._statistics > 0
 
     def expect(self, value: Any, *accepted: Any, **options: Any) -> None:
         if self._expectations == len(self._script["accepted"]):

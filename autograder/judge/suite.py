@@ -7,7 +7,7 @@ spares every run the start of a pytest session.
 import importlib.util
 import itertools
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -28,7 +28,7 @@ class Check(Struct):
     question: Question
     title: str
     hidden: bool
-    run: Callable[..., None]
+    run: partial[None]
     number: str = ""
     points: float = 0
 
@@ -76,7 +76,7 @@ def load_checks(folder: Path, homework: Homework) -> list[Check]:
     checks: list[Check] = []
     for question in homework.questions:
         public, hidden = (list(_checks_in(modules.get(kind), question, kind)) for kind in (False, True))
-        share = homework.public_share if public and hidden else bool(public)
+        share = homework.public_share if hidden or homework.hidden_checks.get(question.id) else 1
         _share_out(public, question.points * share)
         _share_out(hidden, question.points * (1 - share))
         for count, check in enumerate(public + hidden, start=1):

@@ -24,6 +24,7 @@ class Submission(Struct):
     cells: dict[str, str]  # code, by the name that messages give the cell
     files: dict[str, Path]  # what else the code may import or open, relative to it
     notes: list[str]
+    attempted: bool  # whether any graded function is more than a stub
 
 
 class _Candidate:
@@ -59,6 +60,12 @@ def _is_stub(block: str) -> bool:
     return block.startswith("def") and all(STUB_BODY.fullmatch(line) for line in lines)
 
 
+def attempted_functions(cells: list[str], homework: Homework) -> set[str]:
+    candidate = _Candidate("", dict(enumerate(cells)), homework)
+    written = {name for name, block in candidate.blocks.items() if not _is_stub(block)}
+    return written | (candidate.imports - candidate.blocks.keys())
+
+
 def choose(folder: Path, names: list[str], homework: Homework) -> Submission:
     expected = f"Expected: your notebook {homework.name}.ipynb, or a .py file with the same functions."
     candidates, unreadable = _read_candidates(folder, names, homework)
@@ -87,7 +94,7 @@ def choose(folder: Path, names: list[str], homework: Homework) -> Submission:
     }
     script = PurePosixPath(best.name).name
     cells = {f"cell {number}" if number else script: code for number, code in best.code.items()}
-    return Submission(best.name, folder / best.name, cells, files, unreadable[:SHOWN_NAMES])
+    return Submission(best.name, folder / best.name, cells, files, unreadable[:SHOWN_NAMES], bool(best.answers))
 
 
 def _read_candidates(folder: Path, names: list[str], homework: Homework) -> tuple[list[_Candidate], list[str]]:

@@ -8,24 +8,28 @@ import zlib
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from pathlib import Path, PurePosixPath
-from typing import IO
+from typing import IO, Literal, Protocol
 
 from autograder.errors import Refusal
 from autograder.homework import MB, Limits
 
-# A file or folder on disk, or a member of a class download.
-Source = Path | zipfile.Path
+
+class Source(Protocol):
+    """A file or folder on disk, or a member of a class download."""
+
+    def open(self, mode: Literal["rb"], /) -> IO[bytes]: ...
+
 
 CLUTTER = {"__MACOSX", "__pycache__", "site-packages", "node_modules", "Thumbs.db"}
 MAX_ZIP_DEPTH = 2
 MAX_PATH_PARTS = 20
 ENTRIES_PER_FILE = 50  # a zip may list this many times the limit on files, since clutter does not count
-ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, OSError, OverflowError)
+READ_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, OSError, OverflowError)
 
 
 def is_clutter(name: str) -> bool:
     """Checkpoints, macOS resource forks, environments and other things that nobody meant to hand in."""
-    return any(part.startswith(".") or part in CLUTTER for part in PurePosixPath(name).parts)
+    return any((part.startswith(".") and part != "..") or part in CLUTTER for part in PurePosixPath(name).parts)
 
 
 def stage(sources: Mapping[str, Source], folder: Path, limits: Limits) -> list[str]:
@@ -33,14 +37,14 @@ def stage(sources: Mapping[str, Source], folder: Path, limits: Limits) -> list[s
     stager = _Stager(folder, limits)
     for name, source in sources.items():
         if isinstance(source, Path) and source.is_dir():
-            for path in _walk(source):
+            for path in walk(source):
                 stager.add(path.relative_to(source).as_posix(), partial(path.open, "rb"))
         else:
             stager.add(name, partial(source.open, "rb"))
     return sorted(stager.names)
 
 
-def _walk(folder: Path) -> Iterator[Path]:
+def walk(folder: Path) -> Iterator[Path]:
     for parent, folders, files in os.walk(folder):
         folders[:] = sorted(name for name in folders if not is_clutter(name))
         for path in (Path(parent, name) for name in sorted(folders + files) if not is_clutter(name)):
@@ -60,15 +64,16 @@ class _Stager:
         self.files += 1
         if self.files > self.limits.upload_files:
             raise self._too_many()
-        target = self.folder / name
-        if target.exists() or len(PurePosixPath(name).parts) > MAX_PATH_PARTS:
-            target = self.folder / f"{self.files}" / target.name  # two zips may hold the same name
+        target, parts = self.folder / name, PurePosixPath(name).parts
         try:
+            # Two zips may hold the same name, and a class download may hold any.
+            if target.exists() or len(parts) > MAX_PATH_PARTS or {"..", "/"} & {*parts}:
+                target = self.folder / f"{self.files}" / target.name
             target.parent.mkdir(parents=True, exist_ok=True)
             with open_source() as source, target.open("wb") as copy:
                 while chunk := source.read(MB):
                     self._count(copy.write(chunk))
-        except ZIP_ERRORS as error:
+        except READ_ERRORS as error:
             raise Refusal(f"{name} cannot be read ({_reason(error)}). Upload it again.") from None
         if target.suffix.lower() == ".zip" and depth < MAX_ZIP_DEPTH:
             self.bytes -= target.stat().st_size  # its contents count instead
@@ -93,28 +98,30 @@ class _Stager:
             raise self._too_many()
         try:
             archive = zipfile.ZipFile(path)
-        except ZIP_ERRORS as error:
+        except READ_ERRORS as error:
             raise Refusal(f"{name} is not a whole zip file ({_reason(error)}). Upload it again.") from None
         with archive:
-            members = [(_safe_name(member, name), member) for member in archive.infolist()]
-            for inner, member in members:
-                if not (member.filename.endswith(("/", "\\")) or is_clutter(inner)):
+            for member in archive.infolist():
+                if problem := unsafe_member(member):
+                    raise Refusal(f"{name} was refused: {member.filename[:200]} {problem}. Upload the notebook by itself.")
+            for member in archive.infolist():
+                inner = member.filename.replace("\\", "/")
+                if not (inner.endswith("/") or is_clutter(inner)):
                     self.add((name.parent / inner).as_posix(), partial(archive.open, member), depth)
 
 
-def _safe_name(member: zipfile.ZipInfo, archive: PurePosixPath) -> str:
+def unsafe_member(member: zipfile.ZipInfo) -> str:
+    """What is wrong with it, or nothing."""
     name = member.filename.replace("\\", "/")
     if re.match("/|[A-Za-z]:", name):
-        problem = "is an absolute path"
-    elif ".." in name.split("/"):
-        problem = "has .. in its path, which leads outside the zip"
-    elif stat.S_ISLNK(member.external_attr >> 16) and not is_clutter(name):
-        problem = "is a symbolic link"
-    elif member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-        problem = "is compressed in an unusual way"
-    else:
-        return name
-    raise Refusal(f"{archive} was refused: {name[:200]} {problem}. Upload the notebook by itself.")
+        return "is an absolute path"
+    if ".." in name.split("/"):
+        return "has .. in its path, which leads outside the zip"
+    if stat.S_ISLNK(member.external_attr >> 16) and not is_clutter(name):
+        return "is a symbolic link"
+    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        return "is compressed in an unusual way"
+    return ""
 
 
 def _reason(error: Exception) -> str:

@@ -15,6 +15,7 @@ class RowFacts(Struct):
     title: str
     hidden: bool
     mistake: str | None = None  # the catalogue entry that the answer matched
+    hint: str | None = None
     fault: str | None = None  # the traceback of a bug in the check or the harness, for the instructor
 
 

@@ -35,7 +35,7 @@ def _row(exam: Exam, check: Check, verdict: Verdict | None) -> Row:
     question, passed = check.question, verdict is not None and verdict.passed
     facts = RowFacts(question.id, check.title, check.hidden)
     if verdict:
-        facts.mistake = verdict.hint.mistake if verdict.hint else None
+        facts.hint, facts.mistake = verdict.hint or (None, None)
         facts.fault = verdict.fault and printable(verdict.fault)
     return Row(
         number=check.number,

@@ -7,7 +7,7 @@ import linecache
 import numbers
 import os
 import traceback
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
@@ -39,10 +39,11 @@ def call(
     args: tuple[Any, ...],
     kwargs: dict[str, Any],
     stand_ins: Mapping[str, StandIn],
+    graded: Collection[str],
 ) -> Outcome:
     function = namespace.get(name)
     if not callable(function):
-        return Outcome("missing", problem=_missing(namespace, name))
+        return Outcome("missing", problem=_missing(namespace, name, graded))
     try:
         with _replaced(namespace, function, stand_ins):
             return Outcome("returned", plain(function(*args, **kwargs)))
@@ -139,12 +140,11 @@ def clip(text: str, length: int = SHOWN_CHARACTERS) -> str:
     return text if len(text) <= length else text[:length] + " [...]"
 
 
-def _missing(namespace: Namespace, name: str) -> str:
+def _missing(namespace: Namespace, name: str, graded: Collection[str]) -> str:
     import difflib
 
     if name in namespace:
         return f"is not a function any more: the name now holds a {type(namespace[name]).__name__}."
-    graded = namespace.get("__graded__", ())
     own = {str(key).lower(): key for key, value in namespace.items() if callable(value) and key not in graded}
     near = difflib.get_close_matches(name.lower(), own, n=1, cutoff=0.7)
     if near:

@@ -44,7 +44,7 @@ class Loader:
     def __init__(self, plan: Plan, announce: Callable[[int, str, bool], None]) -> None:
         self.plan = plan
         self.announce = announce
-        self.namespace = _fresh_namespace(plan.functions)
+        self.namespace = _fresh_namespace()
         self.notes: dict[int, str] = {}
         self.remarks: dict[str, str] = {}  # by graded function: why its last definition did not take
         self._called = plan.functions.union(*(plan.statements[index].calls for index in plan.essential))
@@ -166,10 +166,10 @@ def _prepares_imports(statement: Statement) -> bool:
     return statement.is_import or "sys.path" in statement.text or "write_text" in statement.text
 
 
-def _fresh_namespace(functions: Collection[str]) -> Namespace:
+def _fresh_namespace() -> Namespace:
     main = sys.modules["__main__"] = ModuleType("__main__")
     harness = sys.modules["autograder.student.grader"] = ModuleType("autograder.student.grader")
     vars(harness)["Grader"] = Inert()
-    vars(main).update(__folder__=os.getcwd(), __graded__=tuple(functions))
+    vars(main).update(__folder__=os.getcwd())
     vars(main).update(dict.fromkeys(("grader", "get_ipython", "display"), Inert()))
     return vars(main)

@@ -1,6 +1,6 @@
 """Answers from functions in this very process: a student's live notebook, or the instructor's own code."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
@@ -10,8 +10,8 @@ from autograder.run.calling import Namespace, Outcome, StandIn
 
 
 class LocalAnswers:
-    def __init__(self, namespace: Namespace) -> None:
-        self.namespace = namespace
+    def __init__(self, namespace: Namespace, graded: Collection[str]) -> None:
+        self.namespace, self._graded = namespace, graded
 
     def call(
         self,
@@ -22,9 +22,8 @@ class LocalAnswers:
         seconds: float,
     ) -> Outcome:
         """Nothing here enforces `seconds`: in a notebook, the stop button does."""
-        outcome = calling.call(
-            self.namespace, name, tuple(map(_copy, args)), {k: _copy(v) for k, v in kwargs.items()}, stand_ins
-        )
+        args, kwargs = tuple(map(_copy, args)), {key: _copy(value) for key, value in kwargs.items()}
+        outcome = calling.call(self.namespace, name, args, kwargs, stand_ins, self._graded)
         return outcome._replace(value=_copy(outcome.value))
 
     def end_check(self) -> None:

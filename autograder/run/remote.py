@@ -198,7 +198,7 @@ class RemoteAnswers:
         imports = [line for line in given.split("\n") if line.startswith(("import ", "from "))]
         return {
             "cells": {"the handout": "\n".join(imports), **self._cells},
-            "functions": self._homework.functions,
+            "functions": list(self._homework.signatures),
             "given": given,
             "skip": list(self._left_out),
             "essentials_only": essentials_only,

@@ -27,6 +27,7 @@ class Worker:
         self.requests = open(requests, "rb", buffering=0)  # noqa: SIM115
         self.replies = open(replies, "wb", buffering=0)  # noqa: SIM115
         self.namespace: calling.Namespace = {}
+        self.functions: list[str] = []
         self.result_bytes = self.output_characters = 0
 
     def run(self, isolation: list[str], after_fork: Any = None) -> NoReturn:
@@ -54,7 +55,7 @@ class Worker:
         result_bytes: int,
         output_characters: int,
     ) -> None:
-        self.result_bytes, self.output_characters = result_bytes, output_characters
+        self.functions, self.result_bytes, self.output_characters = functions, result_bytes, output_characters
         # After the standard library, so that a stray random.py cannot break it; before other packages.
         first_package = next((i for i, p in enumerate(sys.path) if p.endswith("-packages")), len(sys.path))
         sys.path[first_package:first_package] = [os.getcwd(), ""]
@@ -89,7 +90,7 @@ class Worker:
             name, args, kwargs, replaced = request
             stand_ins = {other: partial(self._ask_judge, other) for other in replaced}
             with captured(self.output_characters) as sink:
-                outcome = calling.call(self.namespace, name, args, kwargs, stand_ins)
+                outcome = calling.call(self.namespace, name, args, kwargs, stand_ins, self.functions)
             if os.getpid() != process:
                 os._exit(0)  # the student forked, and only one process may answer
             try:

@@ -1,0 +1,176 @@
+"""One homework of a course folder, read into memory: settings, reference, handout, checks, catalogue."""
+
+import inspect
+import linecache
+import re
+import traceback
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from autograder.build.handout import Handout
+from autograder.build.reference import Reference
+from autograder.build.settings import SettingsFile, suggestion
+from autograder.catalogue import Entry
+from autograder.errors import UsageError
+from autograder.homework import Homework
+from autograder.judge.suite import import_file, importing_from, load_checks, suite_file
+from autograder.run.calling import Namespace
+
+SOLUTION_FILE = "the solution"
+
+
+def homework_names(course: Path, wanted: list[str] | None = None) -> list[str]:
+    names = sorted(path.stem for path in (course / "assignment").glob("[!.]*.yaml"))
+    if not names:
+        raise UsageError(
+            f"{course.resolve()} is not a course folder: it has no assignment/NAME.yaml. "
+            "`autograder new DIR` makes one."
+        )
+    for name in wanted or ():
+        if name not in names:
+            raise UsageError(f"There is no assignment/{name}.yaml. {suggestion(name, names)}")
+    return wanted or names
+
+
+@contextmanager
+def running_course_code(course: Path) -> Iterator[None]:
+    """An error in the instructor's own Python is reported with its place, and without our frames."""
+    try:
+        with importing_from(course):
+            yield
+    except UsageError:
+        raise
+    except SyntaxError as error:
+        raise UsageError(f"{error.filename}, line {error.lineno}: {error.msg}") from None
+    except Exception as error:
+        folders = [str(course / folder) for folder in ("reference", "tests", "fixtures")]
+        frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename.startswith(tuple(folders))]
+        if not frames:
+            raise
+        raise UsageError(f"{frames[-1].filename}, line {frames[-1].lineno}: {error!r}") from None
+
+
+class Assignment:
+    def __init__(self, course: Path, name: str) -> None:
+        self.course, self.name = course.resolve(), name
+        if not re.fullmatch(r"[A-Za-z0-9][\w-]*", name, re.ASCII):
+            raise UsageError(f"Rename assignment/{name}.yaml: use only letters, digits, - and _.")
+        self._file = SettingsFile(self.course / "assignment" / f"{name}.yaml")
+        self.settings = settings = self._file.settings
+        self._check_files()
+        with running_course_code(self.course):
+            self.reference = Reference(self._modules("reference"), settings.parameters)
+            self._check_functions()
+            self.handout = Handout(self._file.path.with_suffix(".md"), name, settings, self.reference)
+            self.homework = self._homework()
+            self.solution = self.reference.text(self.reference.closure(self.homework.signatures)) + "\n"
+            self.checks = load_checks(self.course, self.homework)
+            catalogue = [import_file(path) for path in self._modules("reference/catalogue") if path.exists()]
+        self.entries = self._entries([value for module in catalogue for value in vars(module).values()])
+        self.equivalent_mutants: dict[str, str] = {
+            line: reason for module in catalogue for line, reason in getattr(module, "EQUIVALENT_MUTANTS", {}).items()
+        }
+        hidden = Counter(check.question.id for check in self.checks if check.hidden)
+        self.homework = replace(self.homework, hidden_checks=dict(hidden))
+        self._check_suites()
+        self._check_parameters()
+        linecache.cache[SOLUTION_FILE] = (0, None, self.solution.splitlines(keepends=True), SOLUTION_FILE)
+        self._code = compile(self.solution, SOLUTION_FILE, "exec")
+
+    def namespace(self, entry: Entry | None = None) -> Namespace:
+        """The solution's functions, with one of them replaced by a catalogue entry."""
+        namespace: Namespace = {}
+        with running_course_code(self.course):
+            exec(self._code, namespace)
+        if entry:
+            signature = inspect.signature(namespace[entry.function])
+
+            def with_defaults(*args: Any, **kwargs: Any) -> Any:
+                arguments = signature.bind(*args, **kwargs)
+                arguments.apply_defaults()
+                return entry.answer(*arguments.args, **arguments.kwargs)
+
+            namespace[entry.function] = with_defaults
+        return namespace
+
+    def _modules(self, folder: str) -> list[Path]:
+        return [self.course / folder / f"{module}.py" for module in self.settings.reference]
+
+    def _homework(self) -> Homework:
+        settings = self.settings
+        names = [name for question in settings.questions for name in question.functions]
+        return Homework(
+            name=self.name,
+            title=settings.title,
+            questions=settings.questions,
+            handout=tuple(cell.blank for cell in self.handout.cells),
+            limits=settings.limits,
+            policy=settings.policy,
+            hidden_results=settings.hidden_results,
+            parameters=settings.parameters,
+            files=settings.files,
+            signatures={name: self.reference.signature(name) for name in (*settings.given, *names)},
+            public_share=settings.public_share,
+            others=self._other_homeworks(),
+        )
+
+    def _other_homeworks(self) -> dict[str, tuple[str, ...]]:
+        files = (self._file.path.with_stem(name) for name in homework_names(self.course) if name != self.name)
+        return {
+            path.stem: tuple(name for q in SettingsFile(path).settings.questions for name in q.functions)
+            for path in files
+        }
+
+    def _entries(self, values: list[Any]) -> list[Entry]:
+        entries = [value for value in values if isinstance(value, Entry)]
+        for entry in entries:
+            if entry.function not in self.reference.functions:
+                advice = suggestion(entry.function, self.reference.functions)
+                raise UsageError(f"{entry.name} in the catalogue replaces {entry.function}, which is unknown. {advice}")
+        return [entry for entry in entries if entry.function in self.homework.functions]
+
+    def _check_files(self) -> None:
+        modules = [path.stem for path in (self.course / "reference").glob("[!_]*.py")]
+        for index, module in enumerate(self.settings.reference):
+            if module not in modules:
+                problem = f"there is no reference/{module}.py. {suggestion(module, modules)}"
+                raise self._file.error(f"$.reference[{index}]", problem)
+        found = (path for path in (self.course / "fixtures").rglob("*") if "__pycache__" not in path.parts)
+        fixtures = [path.relative_to(self.course).as_posix() for path in found if path.is_file()]
+        for key in ("files", "hidden_files"):
+            for index, name in enumerate(getattr(self.settings, key)):
+                if name not in fixtures:
+                    problem = f"{name} is not a file under fixtures/. {suggestion(name, fixtures)}"
+                    raise self._file.error(f"$.{key}[{index}]", problem)
+                if key == "hidden_files" and name in self.settings.files:
+                    raise self._file.error(f"$.{key}[{index}]", f"{name} is in files too, which students get.")
+
+    def _check_functions(self) -> None:
+        lists = {f"$.questions[{i}].functions": q.functions for i, q in enumerate(self.settings.questions)}
+        for place, names in {**lists, "$.given": self.settings.given}.items():
+            for name in names:
+                if name not in self.reference.functions:
+                    advice = suggestion(name, self.reference.functions)
+                    raise self._file.error(place, f"the reference modules define no function {name}. {advice}")
+
+    def _check_suites(self) -> None:
+        public = {check.question.id for check in self.checks if not check.hidden}
+        for index, question in enumerate(self.settings.questions):
+            if question.functions and question.id not in public:
+                path = suite_file(Path(), self.homework, hidden=False)
+                problem = f"{question.id} has no public check. Add `def test_{question.id}_...(student)` to {path}."
+                raise self._file.error(f"$.questions[{index}]", problem)
+
+    def _check_parameters(self) -> None:
+        """A misspelt parameter would otherwise change nothing, silently."""
+        paths = [self._file.path.with_suffix(".md"), *(suite_file(self.course, self.homework, h) for h in (False, True))]
+        text = "".join(path.read_text("utf-8", "replace") for path in paths if path.exists())
+        used = set(re.findall(r"""(?:\{\{ |parameters\[["'])(\w+)""", text))
+        used |= {name for signature in self.homework.signatures.values() for name in signature.arguments}
+        for name in self.settings.parameters.keys() - used:
+            raise self._file.error(f"$.parameters.{name}", f"nothing uses {name}. {suggestion(name, used)}")

@@ -1,0 +1,126 @@
+"""Prove the suite on the catalogue, and record each mistake's outputs so that it can be recognised."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+
+from autograder.build.assignment import Assignment
+from autograder.build.record import Spy
+from autograder.catalogue import Entry
+from autograder.errors import BuildFailed
+from autograder.homework import Homework
+from autograder.judge.engine import Exam, Judge, Verdict, run_check
+from autograder.judge.hints import Hint, find_hint, record_mistake
+from autograder.judge.recording import call_key
+from autograder.judge.student import Student
+from autograder.judge.suite import Check
+from autograder.run.local import LocalAnswers
+
+Tally = dict[str, Counter[str]]  # by question, then by column
+COLUMNS = ("public checks", "hidden checks", "mistakes", "caught by public", "caught by hidden", "also right")
+
+
+def audit(assignment: Assignment, exam: Exam) -> Tally:
+    """Raises BuildFailed, listing every way in which the suite is unfair."""
+    tally: Tally = defaultdict(Counter)
+    for check in exam.checks:
+        tally[check.question.id]["hidden checks" if check.hidden else "public checks"] += 1
+    problems, mistakes = [], []
+    for entry in assignment.entries:
+        own = [check for check in exam.checks if exam.subject(check) == entry.function]
+        reached = [check for check in exam.checks if entry.function in exam.reaches(check)]
+        judge = judge_entry(assignment, exam, entry, own if entry.slow else reached)
+        failed = [verdict for verdict in judge.verdicts.values() if not verdict.passed]
+        counts = tally[own[0].question.id]
+        if entry.kind == "mistake":
+            problems += _unfair_to_mistake(entry, own[0].question.id, failed)
+            record_mistake(exam.recording, entry.function, Hint(entry.hint, entry.name), judge.transcript(entry.function))
+            mistakes.append((entry, judge))
+            counts.update({"mistakes", *(f"caught by {v.check.id.partition('/')[0]}" for v in failed)})
+        else:
+            problems += [f"{entry.name} is right, but fails {v.check.id}:\n{v.fault or v.message}" for v in failed]
+            counts["also right"] += 1
+    for entry, judge in mistakes:
+        problems += _wrong_hints(exam, entry, judge)
+    for function in exam.homework.functions:
+        problems += _hard_coding_pays(assignment, exam, function)
+    if problems:
+        raise BuildFailed("\n".join([f"The audit of {assignment.name} failed.", *problems]))
+    return tally
+
+
+def judge_entry(assignment: Assignment, exam: Exam, entry: Entry, checks: Iterable[Check]) -> Judge:
+    """Other checks pass without being run: the reference passes them, and they never call the entry."""
+    names = exam.homework.signatures
+    reference = LocalAnswers(assignment.namespace(), names)
+
+    def stand_in(name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Any, ...]:
+        outcome = reference.call(name, args, kwargs, {}, 0)
+        return (outcome.value,) if outcome.kind == "returned" else ()
+
+    judge = Judge(exam, LocalAnswers(assignment.namespace(entry), names), stand_in)
+    wanted = {check.id: check for check in checks}
+    judge.verdicts.update({check.id: Verdict(check) for check in exam.checks if check.id not in wanted})
+    np.random.seed(0)
+    with np.errstate(all="ignore"):
+        judge.run(wanted.values(), hints=False)
+    return judge
+
+
+def _unfair_to_mistake(entry: Entry, question: str, failed: list[Verdict]) -> Iterator[str]:
+    if not any(verdict.check.points or not verdict.check.question.points for verdict in failed):
+        yield f"{entry.name} is a mistake, but loses nothing in {question}. Add a check that it fails."
+    for verdict in failed:
+        if verdict.fault:
+            yield f"{entry.name} breaks the check {verdict.check.id}:\n{verdict.fault}"
+        elif verdict.check.question.id != question:
+            yield f"{entry.name} is a mistake in {question}, but also fails {verdict.check.id}."
+
+
+def _wrong_hints(exam: Exam, entry: Entry, judge: Judge) -> Iterator[str]:
+    """With all checks it must get its own hint. Public checks alone may give none, but never another's."""
+    for hidden in (False, True):
+        transcript = judge.transcript(entry.function, hidden)
+        hint = find_hint(exam.recording, entry.function, transcript, ())
+        if hint and hint.mistake and hint.text != entry.hint:
+            yield f"{entry.name} gets the hint of {hint.mistake}."
+        elif hidden and any(transcript.values()) and not (hint and hint.mistake):
+            yield (
+                f"{entry.name} does not get its own hint: it only raises, or gives the same outputs as "
+                "another mistake. Add a check that tells them apart, or give both one hint."
+            )
+
+
+def _hard_coding_pays(assignment: Assignment, exam: Exam, function: str) -> Iterator[str]:
+    """Answers known inputs from memory, and all others with one of the remembered outputs."""
+    own = [check for check in exam.checks if exam.subject(check) == function]
+    spy = Spy(assignment)
+    for check in own:
+        if not check.hidden and exam.reaches(check) == exam.reaches(own[0]):
+            run_check(check, Student(exam.homework, spy.ask, exam.recording.get(check.id)))
+    homework = exam.homework
+    known = {call_key(homework, name, *call): result for name, *call, result in spy.calls if name == function}  # type: ignore[misc]
+    earned: set[str] = set()
+    for guess in known.values():
+
+        def hard_coded(*args: Any, guess: Any = guess, **kwargs: Any) -> Any:
+            keys = (call_key(homework, function, args[:count], kwargs) for count in range(len(args), 0, -1))
+            return next((known[key] for key in keys if key in known), guess)
+
+        entry = Entry("mistake", function, hard_coded)
+        judge = judge_entry(assignment, exam, entry, [check for check in own if check.hidden])
+        earned |= {check.id for check in own if check.hidden and judge.verdicts[check.id].passed}
+    for check_id in sorted(earned):
+        yield f"Hard-coding the public examples passes {check_id}. Give it inputs with other answers."
+
+
+def table(homework: Homework, tally: Tally, more_columns: tuple[str, ...] = ()) -> str:
+    columns = (*COLUMNS, *more_columns)
+    rows = [(q.id, q.points, tally[q.id]) for q in homework.questions if q.functions]
+    rows.append(("total", sum(points for _, points, _ in rows), sum((row[2] for row in rows), Counter[str]())))
+    lines = ["  ".join(["question", "points", *columns])]
+    for name, points, counts in rows:
+        lines.append("  ".join([f"{name:8}", f"{points:6g}", *(f"{counts[c]:{len(c)}}" for c in columns)]))
+    return "\n".join(lines)

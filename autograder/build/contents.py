@@ -1,0 +1,108 @@
+"""What goes into each zip. Both are allowlists: a file that is not named here is not shipped."""
+
+import importlib.metadata
+from collections.abc import Iterable
+from pathlib import Path
+
+import msgspec
+from packaging.requirements import InvalidRequirement, Requirement
+from packaging.utils import canonicalize_name
+
+from autograder.build.assignment import Assignment
+from autograder.build.notebooks import as_bytes, notebook
+from autograder.build.templates import template
+from autograder.errors import UsageError
+from autograder.grade.examiner import SOLUTION
+from autograder.homework import FILE_NAME
+from autograder.judge.engine import Exam
+from autograder.judge.recording import recording_file
+from autograder.judge.suite import suite_file
+
+Files = dict[str, bytes]
+
+HARNESS = Path(__file__).resolve().parents[1]
+SHARED_MODULES = ("__init__.py", "errors.py", "homework.py", "read/*.py", "run/*.py", "judge/*.py")
+STUDENT_MODULES = (*SHARED_MODULES, "student/*.py", "student/*.typ")
+GRADING_MODULES = (
+    *SHARED_MODULES,
+    *(f"grade/{name}.py" for name in ("__init__", "bundle", "examiner", "gradescope", "policy")),
+    *(f"report/{name}.py" for name in ("__init__", "results", "scoring")),
+)
+ENGINE_PACKAGES = ("numpy>=1.26", "msgspec>=0.18", "psutil>=5.9")
+STUDENT_PACKAGES = ("pytest>=8", "markdown-it-py>=3", "mdit-py-plugins>=0.4", "math-core>=0.9,<0.10", "typst>=0.14")
+PYTEST_SETTINGS = """[pytest]
+addopts = -p autograder.student.plugin -p no:cacheprovider --noconftest
+pythonpath = .
+testpaths = tests/public
+"""
+
+
+def student_files(assignment: Assignment, exam: Exam) -> Files:
+    requirements = {Requirement(line).name: line for line in (*ENGINE_PACKAGES, *STUDENT_PACKAGES)}
+    others = [line for line in assignment.settings.packages if line not in requirements]
+    return {
+        f"{assignment.name}.ipynb": as_bytes(notebook(assignment, solved=False)),
+        "README.md": template("student_readme.md", homework=exam.homework).encode(),
+        "requirements.txt": _lines([*requirements.values(), *others]),
+        "pytest.ini": PYTEST_SETTINGS.encode(),
+        **_harness(STUDENT_MODULES),
+        **_public_part(assignment, exam),
+    }
+
+
+def grading_files(assignment: Assignment, exam: Exam) -> Files:
+    files = {
+        SOLUTION: assignment.solution.encode(),
+        **_public_part(assignment, exam),
+        **_suite(assignment, exam, hidden=True),
+        **{name: (assignment.course / name).read_bytes() for name in assignment.settings.hidden_files},
+    }
+    uses_pytest = any(b"pytest" in content for name, content in files.items() if name.endswith(".py"))
+    packages = [*ENGINE_PACKAGES, *assignment.settings.packages, *["pytest"] * uses_pytest]
+    pins = _pins(packages, assignment.settings.python)
+    return {**files, "requirements.txt": _lines(pins), **_harness(GRADING_MODULES)}
+
+
+def _public_part(assignment: Assignment, exam: Exam) -> Files:
+    return {
+        FILE_NAME: msgspec.json.format(msgspec.json.encode(exam.homework)),
+        "fixtures/__init__.py": b"",
+        **{name: (assignment.course / name).read_bytes() for name in assignment.settings.files},
+        **_suite(assignment, exam, hidden=False),
+    }
+
+
+def _suite(assignment: Assignment, exam: Exam, hidden: bool) -> Files:
+    checks, recording = (find(Path(), exam.homework, hidden).as_posix() for find in (suite_file, recording_file))
+    if not (assignment.course / checks).exists():
+        return {}
+    return {checks: (assignment.course / checks).read_bytes(), recording: exam.recording.dump(hidden)}
+
+
+def _harness(patterns: Iterable[str]) -> Files:
+    paths = sorted(path for pattern in patterns for path in HARNESS.glob(pattern))
+    return {path.relative_to(HARNESS.parent).as_posix(): path.read_bytes() for path in paths}
+
+
+def _pins(packages: list[str], python: str) -> list[str]:
+    """These packages and all that they need on Gradescope, at the versions that the build was audited with."""
+    gradescope = {"python_version": python, "sys_platform": "linux", "platform_system": "Linux", "extra": ""}
+    pins: dict[str, str] = {}
+    while packages:
+        line = packages.pop()
+        try:
+            requirement = Requirement(line)
+            installed = importlib.metadata.distribution(requirement.name)
+        except (InvalidRequirement, importlib.metadata.PackageNotFoundError):
+            raise UsageError(f"{line} is not installed, so it cannot be pinned. Run: pip install '{line}'") from None
+        if not requirement.specifier.contains(installed.version, prereleases=True):
+            raise UsageError(f"{line} is wanted, but {installed.version} is installed. Run: pip install '{line}'")
+        if (name := canonicalize_name(requirement.name)) not in pins:
+            pins[name] = installed.version
+            needs = map(Requirement, installed.requires or ())
+            packages += [need.name for need in needs if not need.marker or need.marker.evaluate(gradescope)]
+    return [f"{name}=={version}" for name, version in sorted(pins.items())]
+
+
+def _lines(lines: Iterable[str]) -> bytes:
+    return "".join(f"{line}\n" for line in lines).encode()

@@ -1,0 +1,52 @@
+"""Write the blank notebook and the solution, and run the solution in a real kernel."""
+
+import os
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import nbformat
+
+from autograder.build.assignment import Assignment
+from autograder.errors import BuildFailed
+
+CELL_SECONDS = 600
+v4: Any = nbformat.v4
+
+
+def notebook(assignment: Assignment, solved: bool) -> Any:
+    cells = []
+    for blank, solution in assignment.handout.cells:
+        make = v4.new_markdown_cell if blank.role in ("text", "answer") else v4.new_code_cell
+        cells.append(make(solution if solved else blank.source, id=blank.id))
+    kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
+    return v4.new_notebook(cells=cells, metadata={"kernelspec": kernel, "language_info": {"name": "python"}})
+
+
+def as_bytes(document: Any) -> bytes:
+    return (v4.writes(document) + "\n").encode()
+
+
+def execute(document: Any, folder: Path) -> None:
+    """Fills in the outputs. `folder` holds the unzipped student.zip."""
+    from jupyter_client.kernelspec import KernelSpecManager
+    from jupyter_client.manager import AsyncKernelManager
+    from nbclient import NotebookClient
+    from nbclient.exceptions import CellExecutionError
+
+    *cells, export = document.cells  # exporting needs a saved notebook, which does not exist yet
+    document.cells = cells
+    with tempfile.TemporaryDirectory() as private:
+        # With no kernel folders to search, "python3" is this interpreter, whatever the user has registered.
+        kernel = AsyncKernelManager(kernel_name="python3", kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
+        if sys.platform != "win32":
+            kernel.transport, kernel.ip = "ipc", f"{private}/kernel"
+        client = NotebookClient(document, kernel, timeout=CELL_SECONDS, record_timing=False)
+        environment = {name: value for name, value in os.environ.items() if name != "MPLBACKEND"}
+        try:
+            client.execute(cwd=str(folder), env={**environment, "IPYTHONDIR": private}, cleanup_kc=True)
+        except CellExecutionError as error:
+            failed = next(c for c in cells if any(o.output_type == "error" for o in c.get("outputs", ())))
+            raise BuildFailed(f"The notebook's cell {failed.id} raised {error.ename}: {error.evalue}") from None
+    document.cells.append(export)

@@ -1,0 +1,66 @@
+"""Run the checks of random output again and again, on different draws."""
+
+import itertools
+from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from tqdm import tqdm
+
+from autograder.build.assignment import Assignment
+from autograder.build.audit import audit, judge_entry
+from autograder.build.record import record
+from autograder.catalogue import Entry, Function
+from autograder.judge.engine import Exam
+from autograder.judge.hints import find_hint
+
+FAULTS = ("right answers failed", "mistakes passed", "wrong hints")
+
+
+def reseed_audit(assignment: Assignment, runs: int) -> Counter[str]:
+    """How many right answers and mistakes were run, and how many of them met each of FAULTS."""
+    with ProcessPoolExecutor() as pool:
+        counts = pool.map(partial(_one_run, assignment.course, assignment.name), range(runs))
+        return sum(tqdm(counts, "seeds", runs, leave=False, disable=None), Counter[str]())
+
+
+@cache
+def _prepared(course: Path, name: str) -> tuple[Assignment, Exam]:
+    assignment = Assignment(course, name)
+    exam = record(assignment)
+    audit(assignment, exam)
+    return assignment, exam
+
+
+def _one_run(course: Path, name: str, run: int) -> Counter[str]:
+    assignment, exam = _prepared(course, name)
+    counts = Counter[str]()
+    solution = assignment.namespace()
+    for function in {exam.subject(c) for c in exam.checks if exam.recording.get(c.id)["statistical"]}:
+        checks = [check for check in exam.checks if exam.subject(check) == function]
+        entries = [entry for entry in assignment.entries if entry.function == function and not entry.slow]
+        for entry in (Entry("right", function, solution[function]), *entries):
+            reseeded = entry._replace(answer=_reseeded(entry.answer, run))
+            transcript = judge_entry(assignment, exam, reseeded, checks).transcript(function)
+            failed = any(transcript.values())
+            if entry.kind == "mistake":
+                hint = find_hint(exam.recording, function, transcript, ())
+                counts.update({"mistakes": 1, "mistakes passed": int(not failed), "no hint": int(hint is None)})
+                counts["wrong hints"] += bool(hint and hint.text != entry.hint)
+            else:
+                counts.update({"right answers": 1, "right answers failed": int(failed)})
+    return counts
+
+
+def _reseeded(answer: Function, run: int) -> Function:
+    calls = itertools.count()
+
+    def on_other_draws(*args: Any) -> Any:
+        seed = [run, next(calls)]
+        np.random.seed(seed)
+        return answer(*(np.random.default_rng(seed) if isinstance(a, np.random.Generator) else a for a in args))
+
+    return on_other_draws

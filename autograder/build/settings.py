@@ -1,0 +1,142 @@
+"""Read assignment/NAME.yaml. Whatever is wrong in it is refused with its line and the likely fix."""
+
+import difflib
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+import msgspec.inspect
+import yaml
+from msgspec import Meta, Struct
+
+from autograder.errors import UsageError
+from autograder.homework import Limits, Policy, Question, Visibility
+from autograder.read.notebook import as_text
+
+TEXT_KEYS = ("id", "title", "python")  # YAML would read 3.10 as 3.1, and 010 as 8
+PLAIN_WORDS = {
+    "`float`": "a number",
+    "`float | null`": "a number",
+    "`int | float`": "a number",
+    "`int`": "a whole number",
+    "`int | null`": "a whole number",
+    "`bool`": "true or false",
+    "`str`": "text",
+    "`array`": "a list, such as [a, b]",
+    "`object`": "keys with values",
+    "`object | null`": "keys with values",
+}
+
+
+class Settings(Struct, frozen=True, forbid_unknown_fields=True):
+    title: str
+    reference: tuple[str, ...]
+    questions: Annotated[tuple[Question, ...], Meta(min_length=1)]
+    given: tuple[str, ...] = ()
+    parameters: dict[str, int | float] = {}
+    files: tuple[str, ...] = ()
+    hidden_files: tuple[str, ...] = ()
+    python: Annotated[str, Meta(pattern=r"^3\.1\d$")] = "3.13"
+    packages: tuple[str, ...] = ("numpy", "matplotlib", "tqdm")
+    public_share: Annotated[float, Meta(gt=0, lt=1)] = 0.25
+    hidden_results: Visibility = "after_published"
+    limits: Limits = Limits()
+    policy: Policy = Policy()
+
+
+def suggestion(word: str, choices: Iterable[str]) -> str:
+    choices = sorted(choices)
+    if near := difflib.get_close_matches(word, choices, n=1):
+        return f"Did you mean {near[0]}?"
+    return f"The choices are {', '.join(choices)}." if choices else ""
+
+
+class SettingsFile:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._nodes: dict[str, yaml.Node] = {}  # by place, written as msgspec does: $.questions[0].id
+        try:
+            loader = yaml.SafeLoader(as_text(path.read_bytes()))
+            root = loader.get_single_node()
+            self.settings = msgspec.convert(root and self._value(loader, root, "$"), Settings, strict=False)
+        except yaml.MarkedYAMLError as error:
+            mark = error.problem_mark or error.context_mark
+            raise UsageError(
+                f"{path}, line {mark.line + 1 if mark else 1}: {error.problem}. Indent with spaces, close "
+                "each bracket, and put quotes round text that holds a colon."
+            ) from None
+        except yaml.YAMLError:
+            raise UsageError(f"{path} is not plain text. Save it as UTF-8.") from None
+        except msgspec.ValidationError as error:
+            raise self._explain(str(error)) from None
+        self._check_questions()
+
+    def error(self, place: str, problem: str) -> UsageError:
+        line = self._nodes[place].start_mark.line + 1 if place in self._nodes else 1
+        return UsageError(f"{self.path}, line {line}: {problem}".strip())
+
+    def _value(self, loader: yaml.SafeLoader, node: yaml.Node, place: str) -> Any:
+        self._nodes[place] = node
+        if len(self._nodes) > 100_000 or place.count(".") + place.count("[") > 10:
+            raise self.error(place, "the settings nest too deeply, or refer to themselves.")
+        if isinstance(node, yaml.SequenceNode):
+            return [self._value(loader, item, f"{place}[{index}]") for index, item in enumerate(node.value)]
+        if isinstance(node, yaml.MappingNode):
+            values: dict[str, Any] = {}
+            for key, item in node.value:
+                name = str(key.value)
+                value = self._value(loader, item, f"{place}.{name}")
+                if name in values:
+                    raise self.error(f"{place}.{name}", f"{name} is set twice. Remove one.")
+                values[name] = value
+            return {name: value for name, value in values.items() if value is not None}
+        is_text = place.rpartition(".")[2] in TEXT_KEYS or re.fullmatch(r"-?0\d+|.*:.*", node.value)
+        value = node.value if is_text else loader.construct_object(node)
+        if place.startswith("$.parameters."):
+            return self._number(place, value)
+        return value
+
+    def _number(self, place: str, value: Any) -> Any:
+        try:
+            return msgspec.convert(value, int | float, strict=False)
+        except msgspec.ValidationError:
+            problem = f"{place.rpartition('.')[2]} is {value!r}. Expected a number, such as 0.5."
+            raise self.error(place, problem) from None
+
+    def _explain(self, message: str) -> UsageError:
+        problem, _, at = message.partition(" - at `")
+        place = at.rstrip("`") or "$"
+        key = re.sub(r"\[\d+\]", "", place.rpartition(".")[2]).replace("$", "the file")
+        if unknown := re.match("Object contains unknown field `(.*)`", problem):
+            fields = [field.name for field in _type_at(place).fields]
+            return self.error(f"{place}.{unknown[1]}", f"unknown key {unknown[1]}. {suggestion(unknown[1], fields)}")
+        if missing := re.match("Object missing required field `(.*)`", problem):
+            return self.error(place, f"{key} needs a value for {missing[1]}.")
+        node = self._nodes.get(place)
+        shown = f"{key} is {node.value!r}" if isinstance(node, yaml.ScalarNode) else f"{key} is wrong"
+        if problem.startswith("Invalid enum") and node:
+            return self.error(place, f"{shown}. {suggestion(str(node.value), _type_at(place).values)}")
+        problem = re.sub("`[^`]*`", lambda word: PLAIN_WORDS.get(word[0], word[0]), problem.split(", got")[0])
+        return self.error(place, f"{shown}. {problem}.")
+
+    def _check_questions(self) -> None:
+        seen = set(self.settings.given)
+        for index, question in enumerate(self.settings.questions):
+            place = f"$.questions[{index}]"
+            for name in (f"the id {question.id.lower()}", *question.functions):
+                if name in seen:
+                    raise self.error(place, f"{name} is used twice.")
+                seen.add(name)
+            if question.points and not question.functions:
+                raise self.error(place, f"{question.id} has points but no functions. Only code earns points.")
+
+
+def _type_at(place: str) -> Any:
+    kind: Any = msgspec.inspect.type_info(Settings)
+    for key in re.findall(r"\.(\w+)", place):
+        kind = next(field.type for field in kind.fields if field.name == key)
+        kind = getattr(kind, "item_type", kind)
+        kind = getattr(kind, "types", [kind])[0]
+    return kind

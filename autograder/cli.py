@@ -1,0 +1,139 @@
+"""The `autograder` command. Each subcommand imports only what it needs."""
+
+import argparse
+import os
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+from autograder import __version__
+from autograder.errors import BuildFailed, UsageError
+
+EXIT_CODES = """exit codes:
+  0    done
+  1    an audit failed, or the autograder itself failed on a submission
+  2    the command or the course folder cannot be used as it is
+  130  interrupted; the same command goes on from there"""
+
+
+def main(argv: list[str] | None = None) -> int:
+    # The work is many small array operations, on a process per core: BLAS threads only get in the way.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    arguments = _parser().parse_args(argv)
+    try:
+        return arguments.run(arguments)
+    except (UsageError, BuildFailed, OSError) as error:
+        print(f"autograder: {error}", file=sys.stderr)
+        return 1 if isinstance(error, BuildFailed) else 2
+    except KeyboardInterrupt:
+        print("\nInterrupted. Run the same command again to finish.", file=sys.stderr)
+        return 130
+
+
+def _new(arguments: argparse.Namespace) -> int:
+    from autograder.build.starter import new_course
+
+    new_course(arguments.folder)
+    print(f"Made {arguments.folder}. Edit assignment/*.yaml there, then run: autograder build")
+    return 0
+
+
+def _build(arguments: argparse.Namespace) -> int:
+    from concurrent.futures import ProcessPoolExecutor
+
+    from autograder.build.assignment import homework_names
+    from autograder.build.builder import build
+
+    names = homework_names(arguments.course, arguments.names)
+    dist = arguments.out or arguments.course / "dist"
+    with ProcessPoolExecutor(min(len(names), os.cpu_count() or 1)) as pool:
+        for building in [pool.submit(build, arguments.course, name, dist) for name in names]:
+            print(building.result(), flush=True)
+    return 0
+
+
+def _audit(arguments: argparse.Namespace) -> int:
+    from autograder.build.assignment import Assignment, homework_names
+    from autograder.build.audit import audit, table
+    from autograder.build.mutants import mutation_audit
+    from autograder.build.record import record
+    from autograder.build.reseed import FAULTS, reseed_audit
+
+    faults = 0
+    for name in homework_names(arguments.course, arguments.names):
+        assignment = Assignment(arguments.course, name)
+        exam = record(assignment)
+        tally = audit(assignment, exam)
+        survivors = mutation_audit(assignment, exam, tally) if arguments.mutants else []
+        print(f"{name}\n{table(exam.homework, tally, ('mutants', 'killed') * arguments.mutants)}")
+        for mutant in survivors:
+            reason = assignment.equivalent_mutants.get(mutant.line)
+            print(f"{mutant.function}: {mutant.line}\n    {f'equivalent: {reason}' if reason else 'SURVIVES'}")
+            faults += reason is None
+        if arguments.seeds:
+            counts = reseed_audit(assignment, arguments.seeds)
+            words = ("right answers", "mistakes", *FAULTS, "no hint")
+            print(f"{arguments.seeds} seeds:", ", ".join(f"{counts[word]} {word}" for word in words))
+            faults += sum(counts[word] for word in FAULTS)
+        print(flush=True)
+    return int(faults > 0)
+
+
+def _grade(arguments: argparse.Namespace) -> int:
+    from autograder.grade.classroom import grade_class
+
+    summary = grade_class(
+        arguments.bundle, arguments.submissions, arguments.out, arguments.jobs, not arguments.no_isolation
+    )
+    print(summary.text)
+    return int(summary.faulty)
+
+
+def _positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError("expected a whole number, 1 or more")
+    return int(text)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="autograder",
+        description="Build homework bundles for Gradescope, and grade submissions with them.",
+        epilog=EXIT_CODES,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--version", action="version", version=__version__)
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def command(name: str, run: Callable[[argparse.Namespace], int], summary: str) -> Callable[..., object]:
+        subparser = commands.add_parser(name, help=summary, description=summary)
+        subparser.set_defaults(run=run)
+        return subparser.add_argument
+
+    new = command("new", _new, "make a course folder to edit, starting from the two homeworks")
+    new("folder", type=Path, metavar="DIR", help="a folder that does not exist yet, or is empty")
+    build = command("build", _build, "audit each homework, and write its two zips and its solution notebook")
+    audit = command("audit", _audit, "test the checks themselves, without writing anything")
+    for add in (build, audit):
+        add("names", nargs="*", metavar="NAME", help="which homeworks (default: every assignment/NAME.yaml)")
+        add("--course", type=Path, default=Path(), metavar="DIR", help="the course folder (default: this one)")
+    build("--out", type=Path, metavar="DIR", help="where to write (default: dist in the course folder)")
+    audit("--mutants", action="store_true", help="mutate the reference, and list what the checks miss")
+    audit("--seeds", type=_positive, metavar="N", help="run the checks of random output N times")
+    grade = command("grade", _grade, "grade submissions, and write grades.csv, feedback pages and report.html")
+    grade("bundle", type=Path, metavar="BUNDLE", help="the autograder.zip that the build wrote")
+    grade(
+        "submissions",
+        type=Path,
+        nargs="+",
+        metavar="SUBMISSION",
+        help="one student's file, folder or zip, or a whole class as downloaded from Canvas or Gradescope",
+    )
+    grade("--out", type=Path, default=Path("grades"), metavar="DIR", help="where to write (default: grades)")
+    grade("--jobs", type=_positive, metavar="N", help="how many to grade at once (default: one per core)")
+    grade(
+        "--no-isolation",
+        action="store_true",
+        help="grade even where submissions cannot be isolated; their code can then do all that you can",
+    )
+    return parser

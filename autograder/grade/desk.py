@@ -1,0 +1,60 @@
+"""One process's share of a class: grade an upload, unless that is done already, and write its folder."""
+
+import hashlib
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from autograder.errors import Refusal
+from autograder.grade.bundle import unpack_bundle
+from autograder.grade.examiner import Examiner
+from autograder.grade.uploads import Upload
+from autograder.read.answers import read_answers
+from autograder.read.submission import Submission
+from autograder.report.answers_html import answers_html
+from autograder.report.pages import ANSWERS, RESULTS, write_feedback
+from autograder.report.results import Results, write_results, write_whole
+from autograder.run.launcher import PACKAGE, Launcher
+
+STAMP = ".graded"
+
+
+class Desk:
+    def __init__(self, bundle: Path, out: Path, launcher: Launcher, require_isolation: bool) -> None:
+        self._examiner = Examiner(unpack_bundle(bundle, launcher.new_folder()), launcher, require_isolation)
+        self._homework, self._out = self._examiner.exam.homework, out
+        harness = b"".join(path.read_bytes() for path in sorted(PACKAGE.glob("*/*.py")))
+        self._version = hashlib.sha256(bundle.read_bytes() + harness).hexdigest()
+
+    def grade(self, upload: Upload) -> bool:
+        """Returns False if an earlier run's results still hold."""
+        folder, fingerprint = self._out / upload.name, upload.fingerprint(self._homework.limits)
+        stamp = hashlib.sha256(ascii((self._version, fingerprint, upload.people, upload.review)).encode()).hexdigest()
+        with suppress(OSError):
+            is_whole = (folder / RESULTS).exists() and (folder / ANSWERS).exists()
+            if fingerprint and is_whole and (folder / STAMP).read_text() == stamp:
+                return False
+        folder.mkdir(exist_ok=True)
+        (folder / STAMP).unlink(missing_ok=True)
+        results, answers = self._examine(upload)
+        write_results(results, folder / RESULTS)
+        write_whole(folder / ANSWERS, msgspec.json.encode(answers))
+        write_feedback(folder, self._homework, [person.name for person in upload.people], results)
+        if not results.extra_data.faulty:
+            write_whole(folder / STAMP, stamp.encode())
+        return True
+
+    def _examine(self, upload: Upload) -> tuple[Results, dict[str, str]]:
+        answers: dict[str, str] = {}
+        review = list(upload.review)
+
+        def keep_answers(submission: Submission) -> None:
+            try:
+                answers.update(answers_html(read_answers(submission.path, self._homework)))
+            except Refusal as refusal:  # the code can still be graded
+                review.append(f"The written answers could not be read: {refusal}")
+
+        results = self._examiner.grade(upload.sources(), inspect=keep_answers)
+        results.extra_data.review += review
+        return results, answers

@@ -1,0 +1,101 @@
+"""Write what a student hands in: a zip for the autograder, and a PDF for the person who marks."""
+
+import json
+import os
+import sys
+import time
+import zipfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from autograder.errors import Refusal
+from autograder.homework import Homework
+from autograder.read.answers import Part, collect_answers, written_questions
+from autograder.read.notebook import Cell, parse_cells
+from autograder.read.submission import attempted_functions
+from autograder.run.calling import Namespace
+from autograder.student.pdf import write_pdf
+from autograder.student.workfiles import files_beside, find_notebook
+
+FRESH_SECONDS = 120
+
+
+def export(homework: Homework, namespace: Namespace, folder: Path, chosen: str | None) -> str:
+    """Returns what to tell the student."""
+    try:
+        path = folder / chosen if chosen else _running_notebook(homework, namespace, folder)
+        cells = parse_cells(path.read_bytes(), path.name)
+        answers = collect_answers(cells, homework)
+        helpers = files_beside(path, homework)
+    except (Refusal, OSError) as error:
+        reason = str(error).partition("\n")[0]
+        return f'Nothing was written. {reason}\nSave the notebook, then name it: grader.export("my.ipynb")'
+    upload, pdf = folder / f"{homework.name}-submission.zip", folder / f"{homework.name}-answers.pdf"
+    with zipfile.ZipFile(upload, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
+        for name in (path.name, *helpers):
+            archive.write(path.parent / name, name)
+    warnings = [*_unsaved(path, cells, homework, namespace), *_unanswered(cells, answers, homework)]
+    warnings += write_pdf(pdf, homework, answers)
+    if "google.colab" in sys.modules:
+        from google.colab import files
+
+        for file in (upload, pdf):
+            files.download(str(file))
+    return "\n".join(
+        [
+            f"Exported {path.name}, as saved at {time.strftime('%H:%M:%S', time.localtime(path.stat().st_mtime))}.",
+            f"  {upload.name}: upload this to the autograder",
+            f"  {pdf.name}: your written answers and figures",
+            *(f"Warning: {warning}" for warning in warnings),
+        ]
+    )
+
+
+def _running_notebook(homework: Homework, namespace: Namespace, folder: Path) -> Path:
+    if "google.colab" in sys.modules:  # its notebook is not a file
+        from google.colab import _message
+
+        path = folder / f"{homework.name}.ipynb"
+        path.write_text(json.dumps(_message.blocking_request("get_ipynb", timeout_sec=120)["ipynb"]), "utf-8")
+        return path
+    # Jupyter and VS Code say which file the kernel was started for, but not that it was renamed since.
+    for name in (namespace.get("__vsc_ipynb_file__"), os.environ.get("JPY_SESSION_NAME")):
+        if name and (path := folder / Path(name).name).is_file():
+            return path
+    ran = {code.strip() for code in namespace.get("In", ())}
+    likeness = {path: _cells_run(path, ran) for path in folder.glob("*.[iI][pP][yY][nN][bB]")}
+    best = [path for path, count in likeness.items() if count == max(likeness.values())]
+    return best[0] if len(best) == 1 else find_notebook(folder, homework)
+
+
+def _cells_run(path: Path, ran: set[str]) -> tuple[int, int]:
+    """How many of a notebook's cells this kernel has run and, between equal copies, which is newer."""
+    try:
+        cells = parse_cells(path.read_bytes(), path.name)
+        return len(ran & {cell.text().strip() for cell in cells}), path.stat().st_mtime_ns if ran else 0
+    except Refusal:
+        return -1, 0
+
+
+def _unsaved(path: Path, cells: list[Cell], homework: Homework, namespace: Namespace) -> Iterator[str]:
+    """The kernel knows only the code that it has run, so for text the file's age must do."""
+    saved = "".join("".join(cell.text().split()) for cell in cells)
+    last_run = {name: code for code in namespace.get("In", ()) for name in homework.functions if f"def {name}(" in code}
+    if stale := [name for name, code in last_run.items() if "".join(code.split()) not in saved]:
+        yield f"unsaved work: the saved notebook differs from what you last ran for {', '.join(stale)}. Save, and export again."
+    elif (age := time.time() - path.stat().st_mtime) > FRESH_SECONDS:
+        yield f"the notebook was last saved {age / 60:.0f} minutes ago. If you have unsaved work, save, and export again."
+
+
+def _unanswered(cells: list[Cell], answers: dict[str, list[Part]], homework: Homework) -> Iterator[str]:
+    attempted = attempted_functions([cell.text() for cell in cells if cell.cell_type == "code"], homework)
+    asked = written_questions(homework)
+    for question in homework.questions:
+        kinds = {part.kind for part in answers.get(question.id, ())}
+        missing = [f"code for {name}" for name in question.functions if name not in attempted]
+        if "answer" in asked.get(question.id, ()) and "markdown" not in kinds:
+            missing.append("written answer")
+        if "figure" in asked.get(question.id, ()) and "image" not in kinds:
+            missing.append("figure")
+        if missing:
+            yield f"{question.id}{' (optional)' * question.optional} is unanswered: no {', no '.join(missing)}."

@@ -1,0 +1,53 @@
+"""`grader`, in a student's notebook."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from autograder.judge.engine import Exam, Judge
+from autograder.judge.suite import Check
+from autograder.run.calling import Namespace
+from autograder.run.local import LocalAnswers
+from autograder.student.scorecard import Scorecard
+
+
+class Grader:
+    def __init__(self, folder: str = ".") -> None:
+        """`folder` is the unzipped student.zip. Functions are looked up where this is called, at each check."""
+        self._exam = Exam.load(Path(folder).resolve())
+        self._namespace: Namespace = sys._getframe(1).f_globals
+        self._home = Path.cwd()
+
+    def check(self, question: str) -> Scorecard | None:
+        """Run the public checks of one question, such as "3c"."""
+        ids = [known.id for known in self._exam.homework.questions]
+        wanted = str(question).strip().lower()
+        matches = [known for known in ids if wanted in (known.lower(), f"q{known.lower()}")]
+        if not matches:
+            print(f"There is no question {question!r}. The questions are {', '.join(ids)}.")
+            return None
+        return self._run([check for check in self._exam.checks if check.question.id in matches])
+
+    def check_all(self) -> Scorecard:
+        """Run every public check."""
+        return self._run(self._exam.checks)
+
+    def export(self, notebook: str | None = None) -> None:
+        """Write the zip to upload, and the PDF of your answers. Save the notebook first."""
+        from autograder.student.export import export
+
+        print(export(self._exam.homework, self._namespace, self._home, notebook))
+
+    @contextmanager
+    def once_solved(self) -> Iterator[None]:
+        """For the handout's cells that call the student's functions: no traceback while those are stubs."""
+        try:
+            yield
+        except NotImplementedError:
+            print("This cell shows its result once the functions that it calls are written.")
+
+    def _run(self, checks: list[Check]) -> Scorecard:
+        homework = self._exam.homework
+        judge = Judge(self._exam, LocalAnswers(self._namespace, homework.signatures))
+        return Scorecard(homework, judge.run(checks))

@@ -1,0 +1,60 @@
+"""Public verdicts as a student reads them, in a notebook or in a terminal."""
+
+import textwrap
+from collections.abc import Iterator
+from html import escape
+
+from autograder.homework import Homework
+from autograder.judge.engine import Verdict
+from autograder.judge.wording import feedback
+
+
+class Scorecard:
+    def __init__(self, homework: Homework, verdicts: list[Verdict]) -> None:
+        self.verdicts = verdicts
+        self._homework = homework
+
+    @property
+    def passed(self) -> bool:
+        return all(verdict.passed for verdict in self.verdicts)
+
+    def summary(self) -> str:
+        if not self.verdicts:
+            return "No public checks here. A person marks written answers and figures, from your PDF."
+        passed = sum(verdict.passed for verdict in self.verdicts)
+        questions = {verdict.check.question.id: verdict.check.question for verdict in self.verdicts}
+        hidden = sum(self._homework.hidden_checks.get(question, 0) for question in questions)
+        text = f"{passed} of {len(self.verdicts)} public checks pass."
+        if hidden:
+            text += f" {hidden} hidden check{'s' * (hidden > 1)} will run too, after you hand in."
+        return text
+
+    def __repr__(self) -> str:
+        lines = []
+        for verdict, points, message in self._rows():
+            lines.append(f"{verdict.check.question.id:4}{verdict.check.title:62} {points}")
+            lines += [textwrap.indent(message, "    ")] * bool(message)
+        return "\n".join([*lines, self.summary()])
+
+    def _repr_html_(self) -> str:
+        blocks = []
+        for verdict, points, message in self._rows():
+            colour, mark = ("#2da44e", "&#10003;") if verdict.passed else ("#e5534b", "&#10007;")
+            detail = f'<pre style="white-space:pre-wrap;margin:.3em 0 .2em 1.3em">{escape(message)}</pre>'
+            blocks.append(
+                f'<div style="border-left:3px solid {colour};padding:.1em .6em;margin:.2em 0;max-width:56em">'
+                f'<span style="float:right">{points}</span><b style="color:{colour}">{mark}</b> '
+                f"<b>{verdict.check.question.id}</b> {escape(verdict.check.title)}{detail * bool(message)}</div>"
+            )
+        # The classes keep MathJax from typesetting dollar signs in a student's own text.
+        return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(blocks)}<p>{self.summary()}</p></div>'
+
+    def _rows(self) -> Iterator[tuple[Verdict, str, str]]:
+        """A hint, or a whole message, that the row above has already given is not repeated."""
+        above = None
+        for verdict in self.verdicts:
+            message = feedback(verdict, with_hint=above is None or verdict.hint != above.hint)
+            is_repeat = above is not None and verdict.message == above.message
+            points = verdict.check.points
+            yield verdict, f"{points * verdict.passed:g} / {points:g}", message * (not is_repeat)
+            above = verdict if not verdict.passed else above

@@ -1,0 +1,42 @@
+"""Find the student's work in their own folder: the notebook, and the files that its code names."""
+
+import re
+from pathlib import Path
+
+from autograder.errors import Refusal
+from autograder.homework import MB, Homework
+from autograder.read.notebook import read_code
+from autograder.read.submission import IMPORT, choose
+from autograder.read.upload import is_clutter
+
+QUOTED_FILE = re.compile(r"""["']((?:[\w-][\w .-]{0,80}/){0,5}[\w-][\w .-]{0,80}\.\w{1,5})["']""")
+HANDOUT_PACKAGES = ("autograder", "fixtures", "tests")
+
+
+def find_notebook(folder: Path, homework: Homework) -> Path:
+    """The handout's own notebook if it has answers in it, else the one file that has."""
+    own = f"{homework.name}.ipynb"
+    names = [path.name for path in folder.iterdir() if path.is_file() and not is_clutter(path.name)]
+    if own in names and choose(folder, [own], homework).attempted:
+        return folder / own
+    try:
+        return choose(folder, [n for n in names if n.lower().endswith((".ipynb", ".py"))], homework).path
+    except Refusal as refusal:
+        raise Refusal(f"{refusal}\nTo check another file, run: pytest --notebook FILE") from None
+
+
+def files_beside(path: Path, homework: Homework) -> list[str]:
+    """Helper modules that the code imports, and data files that it names, relative to its folder."""
+    folder, found, pending = path.parent, set[Path](), [path]
+    while pending:
+        code = "\n".join(read_code(pending.pop(), homework.limits.code_kb).values())
+        modules = {word for line in IMPORT.findall(code) for word in re.findall(r"\w+", line)}
+        named = [folder / name for name in QUOTED_FILE.findall(code)]
+        for module in modules.difference(HANDOUT_PACKAGES):
+            named += [folder / f"{module}.py", *(folder / module).glob("*.py")]
+        for file in named:
+            is_new = file.is_file() and file not in found and file != path
+            if is_new and file.suffix not in (".ipynb", ".zip") and file.stat().st_size < 10 * MB:
+                found.add(file)
+                pending += [file] * (file.suffix == ".py")
+    return sorted({file.relative_to(folder).as_posix() for file in found} - {"homework.json", *homework.files})
