@@ -68,7 +68,9 @@ def _audit(arguments: argparse.Namespace) -> int:
         print(f"{name}\n{table(exam.homework, tally, ('mutants', 'killed') * arguments.mutants)}")
         for mutant in survivors:
             reason = assignment.equivalent_mutants.get(mutant.line)
-            print(f"{mutant.function}: {mutant.line}\n    {f'equivalent: {reason}' if reason else 'SURVIVES'}")
+            print(
+                f"{mutant.function}: {mutant.line}\n    {f'equivalent: {reason}' if reason else 'SURVIVES'}"
+            )
             faults += reason is None
         if arguments.seeds:
             counts = reseed_audit(assignment, arguments.seeds)
@@ -116,11 +118,15 @@ def _parser() -> argparse.ArgumentParser:
     audit = command("audit", _audit, "test the checks themselves, without writing anything")
     for add in (build, audit):
         add("names", nargs="*", metavar="NAME", help="which homeworks (default: every assignment/NAME.yaml)")
-        add("--course", type=Path, default=Path(), metavar="DIR", help="the course folder (default: this one)")
+        add(
+            "--course", type=Path, default=Path(), metavar="DIR", help="the course folder (default: this one)"
+        )
     build("--out", type=Path, metavar="DIR", help="where to write (default: dist in the course folder)")
     audit("--mutants", action="store_true", help="mutate the reference, and list what the checks miss")
     audit("--seeds", type=_positive, metavar="N", help="run the checks of random output N times")
-    grade = command("grade", _grade, "grade submissions, and write grades.csv, feedback pages and report.html")
+    grade = command(
+        "grade", _grade, "grade submissions, and write grades.csv, feedback pages and report.html"
+    )
     grade("bundle", type=Path, metavar="BUNDLE", help="the autograder.zip that the build wrote")
     grade(
         "submissions",

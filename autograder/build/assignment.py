@@ -49,7 +49,9 @@ def running_course_code(course: Path) -> Iterator[None]:
         raise UsageError(f"{error.filename}, line {error.lineno}: {error.msg}") from None
     except Exception as error:
         folders = [str(course / folder) for folder in ("reference", "tests", "fixtures")]
-        frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename.startswith(tuple(folders))]
+        frames = [
+            f for f in traceback.extract_tb(error.__traceback__) if f.filename.startswith(tuple(folders))
+        ]
         if not frames:
             raise
         raise UsageError(f"{frames[-1].filename}, line {frames[-1].lineno}: {error!r}") from None
@@ -73,7 +75,9 @@ class Assignment:
             catalogue = [import_file(path) for path in self._modules("reference/catalogue") if path.exists()]
         self.entries = self._entries([value for module in catalogue for value in vars(module).values()])
         self.equivalent_mutants: dict[str, str] = {
-            line: reason for module in catalogue for line, reason in getattr(module, "EQUIVALENT_MUTANTS", {}).items()
+            line: reason
+            for module in catalogue
+            for line, reason in getattr(module, "EQUIVALENT_MUTANTS", {}).items()
         }
         hidden = Counter(check.question.id for check in self.checks if check.hidden)
         self.homework = replace(self.homework, hidden_checks=dict(hidden))
@@ -131,7 +135,9 @@ class Assignment:
         for entry in entries:
             if entry.function not in self.reference.functions:
                 advice = suggestion(entry.function, self.reference.functions)
-                raise UsageError(f"{entry.name} in the catalogue replaces {entry.function}, which is unknown. {advice}")
+                raise UsageError(
+                    f"{entry.name} in the catalogue replaces {entry.function}, which is unknown. {advice}"
+                )
         return [entry for entry in entries if entry.function in self.homework.functions]
 
     def _check_files(self) -> None:
@@ -148,7 +154,9 @@ class Assignment:
                     problem = f"{name} is not a file under fixtures/. {suggestion(name, fixtures)}"
                     raise self._file.error(f"$.{key}[{index}]", problem)
                 if key == "hidden_files" and name in self.settings.files:
-                    raise self._file.error(f"$.{key}[{index}]", f"{name} is in files too, which students get.")
+                    raise self._file.error(
+                        f"$.{key}[{index}]", f"{name} is in files too, which students get."
+                    )
 
     def _check_functions(self) -> None:
         lists = {f"$.questions[{i}].functions": q.functions for i, q in enumerate(self.settings.questions)}
@@ -156,19 +164,26 @@ class Assignment:
             for name in names:
                 if name not in self.reference.functions:
                     advice = suggestion(name, self.reference.functions)
-                    raise self._file.error(place, f"the reference modules define no function {name}. {advice}")
+                    raise self._file.error(
+                        place, f"the reference modules define no function {name}. {advice}"
+                    )
 
     def _check_suites(self) -> None:
         public = {check.question.id for check in self.checks if not check.hidden}
         for index, question in enumerate(self.settings.questions):
             if question.functions and question.id not in public:
                 path = suite_file(Path(), self.homework, hidden=False)
-                problem = f"{question.id} has no public check. Add `def test_{question.id}_...(student)` to {path}."
+                problem = (
+                    f"{question.id} has no public check. Add `def test_{question.id}_...(student)` to {path}."
+                )
                 raise self._file.error(f"$.questions[{index}]", problem)
 
     def _check_parameters(self) -> None:
         """A misspelt parameter would otherwise change nothing, silently."""
-        paths = [self._file.path.with_suffix(".md"), *(suite_file(self.course, self.homework, h) for h in (False, True))]
+        paths = [
+            self._file.path.with_suffix(".md"),
+            *(suite_file(self.course, self.homework, h) for h in (False, True)),
+        ]
         text = "".join(path.read_text("utf-8", "replace") for path in paths if path.exists())
         used = set(re.findall(r"""(?:\{\{ |parameters\[["'])(\w+)""", text))
         used |= {name for signature in self.homework.signatures.values() for name in signature.arguments}

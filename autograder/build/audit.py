@@ -1,7 +1,9 @@
 """Prove the suite on the catalogue, and record each mistake's outputs so that it can be recognised."""
 
+import io
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import redirect_stdout
 from typing import Any
 
 import numpy as np
@@ -36,11 +38,15 @@ def audit(assignment: Assignment, exam: Exam) -> Tally:
         counts = tally[own[0].question.id]
         if entry.kind == "mistake":
             problems += _unfair_to_mistake(entry, own[0].question.id, failed)
-            record_mistake(exam.recording, entry.function, Hint(entry.hint, entry.name), judge.transcript(entry.function))
+            record_mistake(
+                exam.recording, entry.function, Hint(entry.hint, entry.name), judge.transcript(entry.function)
+            )
             mistakes.append((entry, judge))
             counts.update({"mistakes", *(f"caught by {v.check.id.partition('/')[0]}" for v in failed)})
         else:
-            problems += [f"{entry.name} is right, but fails {v.check.id}:\n{v.fault or v.message}" for v in failed]
+            problems += [
+                f"{entry.name} is right, but fails {v.check.id}:\n{v.fault or v.message}" for v in failed
+            ]
             counts["also right"] += 1
     for entry, judge in mistakes:
         problems += _wrong_hints(exam, entry, judge)
@@ -64,7 +70,7 @@ def judge_entry(assignment: Assignment, exam: Exam, entry: Entry, checks: Iterab
     wanted = {check.id: check for check in checks}
     judge.verdicts.update({check.id: Verdict(check) for check in exam.checks if check.id not in wanted})
     np.random.seed(0)
-    with np.errstate(all="ignore"):
+    with np.errstate(all="ignore"), redirect_stdout(io.StringIO()):
         judge.run(wanted.values(), hints=False)
     return judge
 
@@ -119,7 +125,9 @@ def _hard_coding_pays(assignment: Assignment, exam: Exam, function: str) -> Iter
 def table(homework: Homework, tally: Tally, more_columns: tuple[str, ...] = ()) -> str:
     columns = (*COLUMNS, *more_columns)
     rows = [(q.id, q.points, tally[q.id]) for q in homework.questions if q.functions]
-    rows.append(("total", sum(points for _, points, _ in rows), sum((row[2] for row in rows), Counter[str]())))
+    rows.append(
+        ("total", sum(points for _, points, _ in rows), sum((row[2] for row in rows), Counter[str]()))
+    )
     lines = ["  ".join(["question", "points", *columns])]
     for name, points, counts in rows:
         lines.append("  ".join([f"{name:8}", f"{points:6g}", *(f"{counts[c]:{len(c)}}" for c in columns)]))

@@ -29,7 +29,13 @@ GRADING_MODULES = (
     *(f"report/{name}.py" for name in ("__init__", "results", "scoring")),
 )
 ENGINE_PACKAGES = ("numpy>=1.26", "msgspec>=0.18", "psutil>=5.9")
-STUDENT_PACKAGES = ("pytest>=8", "markdown-it-py>=3", "mdit-py-plugins>=0.4", "math-core>=0.9,<0.10", "typst>=0.14")
+STUDENT_PACKAGES = (
+    "pytest>=8",
+    "markdown-it-py>=3",
+    "mdit-py-plugins>=0.4",
+    "math-core>=0.9,<0.10",
+    "typst>=0.14",
+)
 PYTEST_SETTINGS = """[pytest]
 addopts = -p autograder.student.plugin -p no:cacheprovider --noconftest
 pythonpath = .
@@ -73,7 +79,9 @@ def _public_part(assignment: Assignment, exam: Exam) -> Files:
 
 
 def _suite(assignment: Assignment, exam: Exam, hidden: bool) -> Files:
-    checks, recording = (find(Path(), exam.homework, hidden).as_posix() for find in (suite_file, recording_file))
+    checks, recording = (
+        find(Path(), exam.homework, hidden).as_posix() for find in (suite_file, recording_file)
+    )
     if not (assignment.course / checks).exists():
         return {}
     return {checks: (assignment.course / checks).read_bytes(), recording: exam.recording.dump(hidden)}
@@ -94,9 +102,13 @@ def _pins(packages: list[str], python: str) -> list[str]:
             requirement = Requirement(line)
             installed = importlib.metadata.distribution(requirement.name)
         except (InvalidRequirement, importlib.metadata.PackageNotFoundError):
-            raise UsageError(f"{line} is not installed, so it cannot be pinned. Run: pip install '{line}'") from None
+            raise UsageError(
+                f"{line} is not installed, so it cannot be pinned. Run: pip install '{line}'"
+            ) from None
         if not requirement.specifier.contains(installed.version, prereleases=True):
-            raise UsageError(f"{line} is wanted, but {installed.version} is installed. Run: pip install '{line}'")
+            raise UsageError(
+                f"{line} is wanted, but {installed.version} is installed. Run: pip install '{line}'"
+            )
         if (name := canonicalize_name(requirement.name)) not in pins:
             pins[name] = installed.version
             needs = map(Requirement, installed.requires or ())

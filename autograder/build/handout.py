@@ -61,7 +61,9 @@ class Handout:
             _add_text(sections[-1], text[position : piece.start()])
             position = piece.end()
             if heading:
-                sections.append(_Section(heading.lower() * is_question, [("text", "" if is_question else piece[0])]))
+                sections.append(
+                    _Section(heading.lower() * is_question, [("text", "" if is_question else piece[0])])
+                )
             else:
                 sections[-1].pieces.append((FENCES[kind], piece["body"].strip()) if kind else ("stub", ""))
         _add_text(sections[-1], text[position:])
@@ -127,7 +129,9 @@ class Handout:
                 self._refuse_dropped_functions(body, question)
                 yield self._cell(role, body, question)
             elif question is None:
-                raise UsageError(f"{self._path}: code, answers and figures belong under a heading like ### 1a.")
+                raise UsageError(
+                    f"{self._path}: code, answers and figures belong under a heading like ### 1a."
+                )
             elif role == "answer":
                 solved = f"{answer_heading(question.id)}\n\n{body}"
                 yield self._cell(role, answer_placeholder(question.id), question, solved)
@@ -155,7 +159,9 @@ class Handout:
     def _refuse_dropped_functions(self, code: str, question: Question | None) -> None:
         for name in self._names(code):
             if name in self._reference.functions and name not in (*self._graded, *self._settings.given):
-                raise not_asked_for(name, f"The handout's code in {question.id if question else 'its opening'}")
+                raise not_asked_for(
+                    name, f"The handout's code in {question.id if question else 'its opening'}"
+                )
 
     def _names(self, code: str) -> list[str]:
         try:
@@ -166,7 +172,9 @@ class Handout:
     def _cell(self, role: CellRole, source: str, question: Question | None = None, solved: str = "") -> Cell:
         stem = f"{question.id}-{role}" if question else role
         self._ids[stem] += 1
-        blank = HandoutCell(f"{stem}-{self._ids[stem]}", role, source.strip(), question.id if question else None)
+        blank = HandoutCell(
+            f"{stem}-{self._ids[stem]}", role, source.strip(), question.id if question else None
+        )
         return Cell(blank, (solved or source).strip())
 
 

@@ -44,7 +44,10 @@ def _secrets(assignment: Assignment) -> Iterator[tuple[str, str]]:
     for node in ast.parse(source).body:
         if isinstance(node, ast.FunctionDef) and node.name.startswith("test_"):
             body = node.body[bool(ast.get_docstring(node)) :]
-            yield f"the hidden check {node.name}", "".join(source.split("\n")[body[0].lineno - 1 : node.end_lineno])
+            yield (
+                f"the hidden check {node.name}",
+                "".join(source.split("\n")[body[0].lineno - 1 : node.end_lineno]),
+            )
     for blank, solved in assignment.handout.cells:
         if blank.role == "answer":
             for paragraph in solved.split("\n\n"):

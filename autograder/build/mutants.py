@@ -61,7 +61,9 @@ def mutation_audit(assignment: Assignment, exam: Exam, tally: Tally) -> list[Mut
     return survivors
 
 
-def _is_killed(assignment: Assignment, exam: Exam, launcher: Launcher, mutant: Mutant, users: list[str]) -> bool:
+def _is_killed(
+    assignment: Assignment, exam: Exam, launcher: Launcher, mutant: Mutant, users: list[str]
+) -> bool:
     homework = exam.homework
     files = {name: assignment.course / name for name in homework.files}
     cells = {"solution.py": f"{assignment.solution}\n{mutant.source}"}
@@ -94,7 +96,9 @@ def _mutants(assignment: Assignment) -> Iterator[tuple[Mutant, list[str]]]:
     for name in users:
         original = ast.unparse(functions[name])
         for source in dict.fromkeys(_variants(original)):
-            line = next(new for new, old in zip(source.split("\n"), original.split("\n"), strict=True) if new != old)
+            line = next(
+                new for new, old in zip(source.split("\n"), original.split("\n"), strict=True) if new != old
+            )
             yield Mutant(name, line.strip(), source), users[name]
 
 
@@ -103,7 +107,9 @@ def _computing(function: ast.FunctionDef) -> list[ast.stmt]:
     return [
         node
         for node in function.body
-        if not (isinstance(node, ast.Expr) or (isinstance(node, ast.If) and isinstance(node.body[0], ast.Raise)))
+        if not (
+            isinstance(node, ast.Expr) or (isinstance(node, ast.If) and isinstance(node.body[0], ast.Raise))
+        )
     ]
 
 

@@ -39,7 +39,9 @@ def execute(document: Any, folder: Path) -> None:
     document.cells = cells
     with tempfile.TemporaryDirectory() as private:
         # With no kernel folders to search, "python3" is this interpreter, whatever the user has registered.
-        kernel = AsyncKernelManager(kernel_name="python3", kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
+        kernel = AsyncKernelManager(
+            kernel_name="python3", kernel_spec_manager=KernelSpecManager(kernel_dirs=[])
+        )
         if sys.platform != "win32":
             kernel.transport, kernel.ip = "ipc", f"{private}/kernel"
         client = NotebookClient(document, kernel, timeout=CELL_SECONDS, record_timing=False)
@@ -48,5 +50,7 @@ def execute(document: Any, folder: Path) -> None:
             client.execute(cwd=str(folder), env={**environment, "IPYTHONDIR": private}, cleanup_kc=True)
         except CellExecutionError as error:
             failed = next(c for c in cells if any(o.output_type == "error" for o in c.get("outputs", ())))
-            raise BuildFailed(f"The notebook's cell {failed.id} raised {error.ename}: {error.evalue}") from None
+            raise BuildFailed(
+                f"The notebook's cell {failed.id} raised {error.ename}: {error.evalue}"
+            ) from None
     document.cells.append(export)

@@ -18,7 +18,9 @@ def pytest_pycollect_makemodule(module_path: Path, parent: pytest.Collector) -> 
     if module_path.parent.name in ("public", "hidden"):
         for path in (course / "assignment").glob("*.yaml"):
             if module_path.stem == f"test_{path.stem.replace('-', '_')}":
-                return CheckFile.from_parent(parent, path=module_path, judge=_reference_judge(course, path.stem))
+                return CheckFile.from_parent(
+                    parent, path=module_path, judge=_reference_judge(course, path.stem)
+                )
     return None
 
 

@@ -53,7 +53,9 @@ def record(assignment: Assignment) -> Exam:
     for name in set(exam.homework.functions) - {exam.subject(check) for check in exam.checks}:
         raise BuildFailed(f"No check tests {name}, so any answer would pass.")
     if sum(exam.recording.get(check.id)["statistical"] for check in exam.checks) > frequency.MAX_TESTS:
-        raise BuildFailed(f"Past {frequency.MAX_TESTS} calls of expect_frequency, right answers fail too often.")
+        raise BuildFailed(
+            f"Past {frequency.MAX_TESTS} calls of expect_frequency, right answers fail too often."
+        )
     return exam
 
 

@@ -64,7 +64,9 @@ class Reference:
 
     def text(self, names: Iterable[str]) -> str:
         texts = dict.fromkeys(self.definitions[name].text for name in names)
-        return re.sub(r"^((?:import|from) .*)\n\n\n(?=import |from )", r"\1\n", "\n\n\n".join(texts), flags=re.M)
+        return re.sub(
+            r"^((?:import|from) .*)\n\n\n(?=import |from )", r"\1\n", "\n\n\n".join(texts), flags=re.M
+        )
 
     def stub(self, name: str) -> str:
         function = self.functions[name]
@@ -122,7 +124,9 @@ class Reference:
         for argument, default in zip(node.args.args[::-1], node.args.defaults[::-1], strict=False):
             if argument.arg in self._parameters and default.lineno == default.end_lineno:
                 line, value = lines[default.lineno - 1], repr(self._parameters[argument.arg]).encode()
-                lines[default.lineno - 1] = line[: default.col_offset] + value + line[default.end_col_offset :]
+                lines[default.lineno - 1] = (
+                    line[: default.col_offset] + value + line[default.end_col_offset :]
+                )
         return b"\n".join(lines).decode()
 
 

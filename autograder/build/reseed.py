@@ -48,7 +48,9 @@ def _one_run(course: Path, name: str, run: int) -> Counter[str]:
             failed = any(transcript.values())
             if entry.kind == "mistake":
                 hint = find_hint(exam.recording, function, transcript, ())
-                counts.update({"mistakes": 1, "mistakes passed": int(not failed), "no hint": int(hint is None)})
+                counts.update(
+                    {"mistakes": 1, "mistakes passed": int(not failed), "no hint": int(hint is None)}
+                )
                 counts["wrong hints"] += bool(hint and hint.text != entry.hint)
             else:
                 counts.update({"right answers": 1, "right answers failed": int(failed)})
@@ -61,6 +63,8 @@ def _reseeded(answer: Function, run: int) -> Function:
     def on_other_draws(*args: Any) -> Any:
         seed = [run, next(calls)]
         np.random.seed(seed)
-        return answer(*(np.random.default_rng(seed) if isinstance(a, np.random.Generator) else a for a in args))
+        return answer(
+            *(np.random.default_rng(seed) if isinstance(a, np.random.Generator) else a for a in args)
+        )
 
     return on_other_draws

@@ -111,7 +111,9 @@ class SettingsFile:
         key = re.sub(r"\[\d+\]", "", place.rpartition(".")[2]).replace("$", "the file")
         if unknown := re.match("Object contains unknown field `(.*)`", problem):
             fields = [field.name for field in _type_at(place).fields]
-            return self.error(f"{place}.{unknown[1]}", f"unknown key {unknown[1]}. {suggestion(unknown[1], fields)}")
+            return self.error(
+                f"{place}.{unknown[1]}", f"unknown key {unknown[1]}. {suggestion(unknown[1], fields)}"
+            )
         if missing := re.match("Object missing required field `(.*)`", problem):
             return self.error(place, f"{key} needs a value for {missing[1]}.")
         node = self._nodes.get(place)

@@ -21,7 +21,9 @@ def write_zip(path: Path, files: Files) -> None:
     with zipfile.ZipFile(path, "w") as archive:
         for name, content in files.items():
             member = zipfile.ZipInfo(name)  # with a fixed date, so the same files give the same zip
-            member.external_attr = (0o40755 if member.is_dir() else 0o100755 if name in SCRIPTS else 0o100644) << 16
+            member.external_attr = (
+                0o40755 if member.is_dir() else 0o100755 if name in SCRIPTS else 0o100644
+            ) << 16
             archive.writestr(member, content, zipfile.ZIP_DEFLATED)
 
 
@@ -35,8 +37,12 @@ def write_bundle(path: Path, files: Files, settings: Settings) -> None:
     members = _generate_with_otter(files, settings.python)
     modules = [*WARM_MODULES, *["matplotlib.pyplot"] * ("matplotlib" in settings.packages)]
     for script in SCRIPTS:
-        members[script] = template(script, python=settings.python, prefix=PREFIX, files=FILES, modules=modules).encode()
-    write_zip(path, {**members, "tests/": b""})  # otter's runner needs the folder; our suites are under files/
+        members[script] = template(
+            script, python=settings.python, prefix=PREFIX, files=FILES, modules=modules
+        ).encode()
+    write_zip(
+        path, {**members, "tests/": b""}
+    )  # otter's runner needs the folder; our suites are under files/
 
 
 def _generate_with_otter(files: Files, python: str) -> Files:

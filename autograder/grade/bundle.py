@@ -23,7 +23,9 @@ def _opened(bundle: Path) -> Iterator[zipfile.ZipFile]:
                 raise UsageError(f"{bundle} is not a bundle. {advice}")
             yield archive
     except READ_ERRORS as error:
-        raise UsageError(f"Cannot open the bundle {bundle}: {getattr(error, 'strerror', error)}. {advice}") from None
+        raise UsageError(
+            f"Cannot open the bundle {bundle}: {getattr(error, 'strerror', error)}. {advice}"
+        ) from None
 
 
 def read_homework(bundle: Path) -> Homework:

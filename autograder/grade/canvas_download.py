@@ -27,7 +27,11 @@ def canvas_uploads(files: dict[str, str]) -> list[Upload]:
     readings = {name: _readings(PurePosixPath(name).name) for name in files}
     sure = [options[0] for options in readings.values() if len(options) == 1]
     lengths = Counter((len(r.user), len(r.attachment)) for r in sure if r.attachment).most_common(1)
-    chosen = {name: _likeliest(options, lengths[0][0] if lengths else None) for name, options in readings.items() if options}
+    chosen = {
+        name: _likeliest(options, lengths[0][0] if lengths else None)
+        for name, options in readings.items()
+        if options
+    }
     users = {reading.user for reading in chosen.values()}
     has_real_ids = any(min(len(r.user), len(r.attachment)) >= MIN_ID_DIGITS for r in chosen.values())
     if 2 * len(chosen) < len(files) or not (len(users) > 1 or has_real_ids):
@@ -37,13 +41,18 @@ def canvas_uploads(files: dict[str, str]) -> list[Upload]:
         by_user[reading.user].append((reading, files[name]))
     uploads = [_upload(entries) for entries in by_user.values()]
     for name in sorted(files.keys() - chosen.keys()):
-        path, review = PurePosixPath(name), ["Its name is not one that Canvas gives, so whose it is is unknown."]
+        path, review = (
+            PurePosixPath(name),
+            ["Its name is not one that Canvas gives, so whose it is is unknown."],
+        )
         uploads.append(Upload(path.stem, [Person(path.name)], {path.name: files[name]}, review=review))
     return uploads
 
 
 def _readings(name: str) -> list[_Reading]:
-    return [_Reading(name[: m.start()], m[1], m[2] or "", m[3] or m[4]) for m in IDS.finditer(name) if m.start()]
+    return [
+        _Reading(name[: m.start()], m[1], m[2] or "", m[3] or m[4]) for m in IDS.finditer(name) if m.start()
+    ]
 
 
 def _likeliest(options: list[_Reading], usual: tuple[int, int] | None) -> _Reading:
@@ -63,7 +72,16 @@ def _upload(entries: list[tuple[_Reading, str]]) -> Upload:
     entries.sort(key=lambda entry: int(entry[0].attachment or 0))
     latest = {REUPLOAD.sub("", reading.file).lower(): (reading, place) for reading, place in entries}
     # A helper module needs its first name back, or the notebook cannot import it.
-    files = {r.file if r.file.lower().endswith(".ipynb") else REUPLOAD.sub("", r.file): p for r, p in latest.values()}
+    files = {
+        r.file if r.file.lower().endswith(".ipynb") else REUPLOAD.sub("", r.file): p
+        for r, p in latest.values()
+    }
     last = entries[-1][0]
     student = LATE.sub("", last.student)
-    return Upload(f"{student}_{last.user}", [Person(student, last.user)], files, late=student != last.student, on_canvas=True)
+    return Upload(
+        f"{student}_{last.user}",
+        [Person(student, last.user)],
+        files,
+        late=student != last.student,
+        on_canvas=True,
+    )

@@ -39,11 +39,15 @@ class _Job(NamedTuple):
     require_isolation: bool
 
 
-def grade_class(bundle: Path, paths: list[Path], out: Path, jobs: int | None, require_isolation: bool) -> Summary:
+def grade_class(
+    bundle: Path, paths: list[Path], out: Path, jobs: int | None, require_isolation: bool
+) -> Summary:
     homework = read_homework(bundle)
     for path in paths:
         if path.resolve() == out.resolve() or path.resolve() in out.resolve().parents:
-            raise UsageError(f"The results folder {out} lies inside the submission {path}. Choose another --out.")
+            raise UsageError(
+                f"The results folder {out} lies inside the submission {path}. Choose another --out."
+            )
     uploads = find_uploads(paths)
     out.mkdir(parents=True, exist_ok=True)
     # Only a secret among the system's or Python's files needs naming, so one name a folder will do.
@@ -106,8 +110,14 @@ def _summary(out: Path, homework: Homework, uploads: list[Upload], fresh: int, w
         faulty += results.extra_data.faulty
         if len(uploads) <= LISTED:
             reason = "".join(results.extra_data.review[:1]).partition("\n")[0]
-            lines.append(f"{upload.name}: {results.score:g} / {homework.required_points:g}  {reason}".rstrip())
-    lines.append(f"Graded {fresh}" + f", and kept {len(uploads) - fresh} from an earlier run" * (fresh < len(uploads)) + ".")
+            lines.append(
+                f"{upload.name}: {results.score:g} / {homework.required_points:g}  {reason}".rstrip()
+            )
+    lines.append(
+        f"Graded {fresh}"
+        + f", and kept {len(uploads) - fresh} from an earlier run" * (fresh < len(uploads))
+        + "."
+    )
     lines += [f"{flagged} to look at: see the report."] * bool(flagged)
     lines += [f"The autograder itself failed on {faulty}, whose scores may be too low."] * bool(faulty)
     lines.append(f"Wrote {', '.join(written)} and a folder for each submission in {out}")

@@ -30,7 +30,9 @@ class Desk:
     def grade(self, upload: Upload) -> bool:
         """Returns False if an earlier run's results still hold."""
         folder, fingerprint = self._out / upload.name, upload.fingerprint(self._homework.limits)
-        stamp = hashlib.sha256(ascii((self._version, fingerprint, upload.people, upload.review)).encode()).hexdigest()
+        stamp = hashlib.sha256(
+            ascii((self._version, fingerprint, upload.people, upload.review)).encode()
+        ).hexdigest()
         with suppress(OSError):
             is_whole = (folder / RESULTS).exists() and (folder / ANSWERS).exists()
             if fingerprint and is_whole and (folder / STAMP).read_text() == stamp:

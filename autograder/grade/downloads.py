@@ -39,7 +39,9 @@ def _class_download(path: Path) -> list[Upload]:
     except READ_ERRORS:
         return []  # graded as one upload, whose results say what is wrong with it
     with archive:
-        files = {_member_name(member): member.filename for member in archive.infolist() if not member.is_dir()}
+        files = {
+            _member_name(member): member.filename for member in archive.infolist() if not member.is_dir()
+        }
         uploads = _split(files, lambda name: archive.open(files[name]).read(MAX_METADATA))
     for upload in uploads:
         upload.archive = path.resolve()
@@ -56,7 +58,11 @@ def _split(files: dict[str, str], read: Callable[[str], bytes]) -> list[Upload]:
 
 def _member_name(member: zipfile.ZipInfo) -> str:
     """Canvas writes names in UTF-8 without setting the zip flag that says so."""
-    name = member.filename if member.flag_bits & 0x800 else member.filename.encode("cp437").decode(errors="replace")
+    name = (
+        member.filename
+        if member.flag_bits & 0x800
+        else member.filename.encode("cp437").decode(errors="replace")
+    )
     return name.replace("\\", "/")
 
 

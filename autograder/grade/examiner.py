@@ -80,7 +80,9 @@ class Examiner:
                 end=end,
             ) as answers,
             # The reference gets a worker of its own, since a submission chooses the arguments.
-            RemoteAnswers(self._launcher, homework, self._solution, self._handout_files, end=end) as reference,
+            RemoteAnswers(
+                self._launcher, homework, self._solution, self._handout_files, end=end
+            ) as reference,
         ):
             run.judge = Judge(self.exam, answers, partial(self._answer_by, reference))
             run.report_progress()

@@ -29,7 +29,11 @@ def gradescope_uploads(files: dict[str, str], index: str, metadata: bytes) -> li
     if not any(folder.startswith("submission_") for folder in folders):
         return []
     entries = dict(_entries(as_text(metadata), index))
-    latest = {_key(person): name for name in sorted(entries, key=lambda n: entries[n][1]) for person in entries[name][0]}
+    latest = {
+        _key(person): name
+        for name in sorted(entries, key=lambda n: entries[n][1])
+        for person in entries[name][0]
+    }
     uploads = []
     for name in dict.fromkeys([*entries, *folders]):
         people = entries[name][0] if name in entries else []
@@ -48,7 +52,10 @@ def _entries(text: str, index: str) -> Iterator[tuple[str, tuple[list[Person], d
         body = re.sub(r"(?m)^( +):(?:history|results):.*\n(?:(?:\1[ -].*)?\n)*", "", body + "\n")
         try:
             entry = yaml.load(body, LOADER)[block[1]] or {}
-            people = [Person(*(_text(s, key) for key in (":name", ":sid", ":email"))) for s in entry.get(":submitters") or ()]
+            people = [
+                Person(*(_text(s, key) for key in (":name", ":sid", ":email")))
+                for s in entry.get(":submitters") or ()
+            ]
         except (yaml.YAMLError, AttributeError, TypeError) as error:
             raise UsageError(f"Cannot read {block[1]} in {index}: {error}") from None
         yield block[1], (people, _moment(_text(entry, ":created_at")))

@@ -58,7 +58,8 @@ class _GradedQuestion(TestFile):  # type: ignore[misc]
         cases = [TestCase(row.name, "", row.extra_data.hidden, row.max_score, None, None) for row in rows]
         super().__init__(question, "", cases, all_or_nothing=False)
         self.test_case_results = [
-            TestCaseResult(case, row.output, row.status == "passed") for case, row in zip(cases, rows, strict=True)
+            TestCaseResult(case, row.output, row.status == "passed")
+            for case, row in zip(cases, rows, strict=True)
         ]
 
     @classmethod

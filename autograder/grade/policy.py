@@ -115,4 +115,6 @@ def _lateness(metadata: _Metadata, policy: Policy) -> Standing:
     if days <= 0:
         return Standing()
     percent = min(days * policy.late_penalty.percent_per_day, 100)
-    return Standing(percent, f"Submitted {days} day{'s' * (days > 1)} late: {percent:g}% is taken off the total.")
+    return Standing(
+        percent, f"Submitted {days} day{'s' * (days > 1)} late: {percent:g}% is taken off the total."
+    )

@@ -96,7 +96,9 @@ def make_names_unique(uploads: list[Upload]) -> None:
     """Also on a file system that ignores case, and whatever a student called their file."""
     taken = set(RESERVED)
     for upload in uploads:
-        stem = re.sub(r'[\x00-\x1f/\\:*?"<>|\ud800-\udfff]', "_", upload.name).strip(". ")[:60] or "submission"
+        stem = (
+            re.sub(r'[\x00-\x1f/\\:*?"<>|\ud800-\udfff]', "_", upload.name).strip(". ")[:60] or "submission"
+        )
         upload.name, count = stem, 1
         while upload.name.casefold() in taken:
             count += 1

@@ -88,7 +88,9 @@ class Judge:
         self._exhausted: dict[tuple[str, str], Outcome] = {}  # by question and function
         self._patient = False
 
-    def run(self, wanted: Iterable[Check], progress: Callable[[], None] = lambda: None, hints: bool = True) -> list[Verdict]:
+    def run(
+        self, wanted: Iterable[Check], progress: Callable[[], None] = lambda: None, hints: bool = True
+    ) -> list[Verdict]:
         """Also runs what a fair verdict on these needs: their functions' other checks, and earlier ones'."""
         wanted = list(wanted)
         needed = {name for check in wanted for name in self.exam.reaches(check)}
@@ -154,7 +156,11 @@ class Judge:
         except UsageError:
             raise
         except Exception:
-            verdict.message, verdict.evidence, verdict.fault = FAULT, Evidence("fault"), traceback.format_exc()
+            verdict.message, verdict.evidence, verdict.fault = (
+                FAULT,
+                Evidence("fault"),
+                traceback.format_exc(),
+            )
         finally:
             self._answers.end_check()
         return verdict

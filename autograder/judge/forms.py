@@ -15,6 +15,7 @@ from autograder.run.wire import Opaque
 
 Form = Any
 LARGEST_EXACT = 2**53
+ROUNDING = 1e-5  # a float this near to a whole number is that number
 
 
 def form_of(value: Any) -> Form:
@@ -140,9 +141,10 @@ def _fits(received: tuple[int, ...], wanted: tuple[int, ...]) -> bool:
 def _as_whole(array: np.ndarray, label: str) -> np.ndarray:
     if array.dtype.kind == "f":
         with np.errstate(invalid="ignore"):
-            broken = ~(array % 1 == 0)
+            broken = ~(np.abs(array - array.round()) < ROUNDING)
         if broken.any():
             raise Failure(f"{entry(label, array, broken.argmax())}, expected a whole number.")
         if np.abs(array).max(initial=0) > LARGEST_EXACT:
             return array
+        array = array.round()
     return array.astype(np.int64)

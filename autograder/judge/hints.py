@@ -31,7 +31,9 @@ def record_mistake(recording: Recording, function: str, hint: Hint, transcript: 
             recording.put(f"{check}/{function}/{hint.mistake}", (evidence.value, *evidence.tolerance))
 
 
-def find_hint(recording: Recording, function: str, transcript: Transcript, names: Sequence[str]) -> Hint | None:
+def find_hint(
+    recording: Recording, function: str, transcript: Transcript, names: Sequence[str]
+) -> Hint | None:
     """A catalogue mistake matches if it passes the same checks, and fails the others with the same values."""
     failed = {check: evidence for check, evidence in transcript.items() if evidence}
     if all(evidence.value is None for evidence in failed.values()):

@@ -81,7 +81,9 @@ class Student:
             worst = int(surprise.argmax())
             index = ", ".join(map(str, np.unravel_index(worst, share.shape)))
             text = what.format(index=index) if isinstance(what, str) else what[worst]
-            self._evidence = Evidence(self._step("rate"), share, Tolerance(0, frequency.spread(share, trials)))
+            self._evidence = Evidence(
+                self._step("rate"), share, Tolerance(0, frequency.spread(share, trials))
+            )
             rates = share.flat[worst], probability.flat[worst]
             raise Failure(f"{rates[0]:.1%} of {trials:,} {text}, expected about {rates[1]:.1%}.")
 

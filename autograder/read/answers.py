@@ -113,7 +113,9 @@ def _outputs(cell: Cell) -> list[Part]:
     except (ValueError, msgspec.DecodeError, RecursionError):
         return []
     printed = "".join("".join(output.text) for output in outputs if output.name == "stdout").rstrip()
-    parts = [Part("printed", printed[:MAX_PRINTED] + " [...]" * (len(printed) > MAX_PRINTED))] if printed else []
+    parts = (
+        [Part("printed", printed[:MAX_PRINTED] + " [...]" * (len(printed) > MAX_PRINTED))] if printed else []
+    )
     return parts + [part for output in outputs for part in _image(output.data)]
 
 

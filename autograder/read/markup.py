@@ -18,7 +18,11 @@ MATHS_TOKENS = {
 MAX_LATEX = 10_000
 MAX_NESTING = 50
 
-markdown = MarkdownIt("js-default").use(dollarmath_plugin, double_inline=True, allow_labels=False).use(amsmath_plugin)
+markdown = (
+    MarkdownIt("js-default")
+    .use(dollarmath_plugin, double_inline=True, allow_labels=False)
+    .use(amsmath_plugin)
+)
 _converter = LatexToMathML(macros={"mbox": r"\text{#1}"}, allow_unreliable_rendering=True, fancy_error=False)
 
 

@@ -74,7 +74,9 @@ def choose(folder: Path, names: list[str], homework: Homework) -> Submission:
         raise Refusal(" ".join([*unreadable[:SHOWN_NAMES], expected]))
     if not candidates:
         listing = ", ".join(names[:SHOWN_NAMES]) + (", ..." if len(names) > SHOWN_NAMES else "")
-        raise Refusal(f"The upload has no notebook or Python file. It holds {listing or 'nothing'}. {expected}")
+        raise Refusal(
+            f"The upload has no notebook or Python file. It holds {listing or 'nothing'}. {expected}"
+        )
     # A copy that holds only some of the same answers is an earlier state of the same work.
     best = max(
         solved or candidates,
@@ -94,10 +96,14 @@ def choose(folder: Path, names: list[str], homework: Homework) -> Submission:
     }
     script = PurePosixPath(best.name).name
     cells = {f"cell {number}" if number else script: code for number, code in best.code.items()}
-    return Submission(best.name, folder / best.name, cells, files, unreadable[:SHOWN_NAMES], bool(best.answers))
+    return Submission(
+        best.name, folder / best.name, cells, files, unreadable[:SHOWN_NAMES], bool(best.answers)
+    )
 
 
-def _read_candidates(folder: Path, names: list[str], homework: Homework) -> tuple[list[_Candidate], list[str]]:
+def _read_candidates(
+    folder: Path, names: list[str], homework: Homework
+) -> tuple[list[_Candidate], list[str]]:
     candidates, unreadable = [], []
     room = 10 * homework.limits.code_kb * 1024
     for name in sorted(names, key=len):
@@ -109,7 +115,9 @@ def _read_candidates(folder: Path, names: list[str], homework: Homework) -> tupl
                 continue
             room -= sum(map(len, code.values()))
             if room < 0:
-                raise Refusal(f"The upload holds more code than the limit of {10 * homework.limits.code_kb:,} KB.")
+                raise Refusal(
+                    f"The upload holds more code than the limit of {10 * homework.limits.code_kb:,} KB."
+                )
             candidates.append(_Candidate(name, code, homework))
     return candidates, unreadable
 
@@ -125,7 +133,11 @@ def _solved(candidates: list[_Candidate]) -> list[_Candidate]:
     helpers = []
     for helper in (c for c in candidates if c.answers and not is_notebook(Path(c.name))):
         for importer in candidates:
-            if importer is not helper and importer not in helpers and Path(helper.name).stem in importer.imports:
+            if (
+                importer is not helper
+                and importer not in helpers
+                and Path(helper.name).stem in importer.imports
+            ):
                 importer.answers |= helper.answers
                 helpers.append(helper)
     return [candidate for candidate in candidates if candidate.answers and candidate not in helpers]

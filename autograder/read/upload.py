@@ -29,7 +29,9 @@ READ_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueErro
 
 def is_clutter(name: str) -> bool:
     """Checkpoints, macOS resource forks, environments and other things that nobody meant to hand in."""
-    return any((part.startswith(".") and part != "..") or part in CLUTTER for part in PurePosixPath(name).parts)
+    return any(
+        (part.startswith(".") and part != "..") or part in CLUTTER for part in PurePosixPath(name).parts
+    )
 
 
 def stage(sources: Mapping[str, Source], folder: Path, limits: Limits) -> list[str]:
@@ -103,7 +105,9 @@ class _Stager:
         with archive:
             for member in archive.infolist():
                 if problem := unsafe_member(member):
-                    raise Refusal(f"{name} was refused: {member.filename[:200]} {problem}. Upload the notebook by itself.")
+                    raise Refusal(
+                        f"{name} was refused: {member.filename[:200]} {problem}. Upload the notebook by itself."
+                    )
             for member in archive.infolist():
                 inner = member.filename.replace("\\", "/")
                 if not (inner.endswith("/") or is_clutter(inner)):

@@ -31,7 +31,8 @@ _CLEANER = nh3.Cleaner(
 
 def answers_html(answers: dict[str, list[Part]]) -> dict[str, str]:
     return {
-        question: printable("".join(map(_part, parts[:MAX_PARTS]))) + _omitted("More") * (len(parts) > MAX_PARTS)
+        question: printable("".join(map(_part, parts[:MAX_PARTS])))
+        + _omitted("More") * (len(parts) > MAX_PARTS)
         for question, parts in answers.items()
     }
 

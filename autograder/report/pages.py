@@ -77,7 +77,9 @@ def write_report(out: Path, homework: Homework, uploads: list[Upload]) -> None:
     counts, card = _Class(homework), _TEMPLATES.get_template("answer.html")
     with ExitStack() as stack:
         spools = {
-            question: stack.enter_context(tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace", dir=out))
+            question: stack.enter_context(
+                tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace", dir=out)
+            )
             for question in written_questions(homework)
         }
         for upload in uploads:

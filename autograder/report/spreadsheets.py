@@ -45,7 +45,14 @@ def _canvas_rows(out: Path, homework: Homework, uploads: list[Upload]) -> Iterat
     for upload in (upload for upload in uploads if upload.on_canvas):
         results = read_results(out / upload.name / RESULTS)
         # Where the autograder itself failed, no grade is better than a wrong one.
-        yield [upload.people[0].name, upload.people[0].id, "", "", "", "" if results.extra_data.faulty else results.score]
+        yield [
+            upload.people[0].name,
+            upload.people[0].id,
+            "",
+            "",
+            "",
+            "" if results.extra_data.faulty else results.score,
+        ]
 
 
 def _write(path: Path, rows: Iterable[list[Cell]], encoding: str) -> None:

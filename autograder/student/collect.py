@@ -34,7 +34,15 @@ class CheckItem(pytest.Item):
             pytest.fail("\n".join([feedback(verdict), verdict.fault or ""]).strip(), pytrace=False)
 
     def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
-        return excinfo.value.msg if isinstance(excinfo.value, pytest.fail.Exception) else super().repr_failure(excinfo)
+        return (
+            excinfo.value.msg
+            if isinstance(excinfo.value, pytest.fail.Exception)
+            else super().repr_failure(excinfo)
+        )
 
     def reportinfo(self) -> tuple[Path, int, str]:
-        return self.path, self.check.run.func.__code__.co_firstlineno - 1, f"{self.check.number}  {self.check.title}"
+        return (
+            self.path,
+            self.check.run.func.__code__.co_firstlineno - 1,
+            f"{self.check.number}  {self.check.title}",
+        )

@@ -80,7 +80,12 @@ def _cells_run(path: Path, ran: set[str]) -> tuple[int, int]:
 def _unsaved(path: Path, cells: list[Cell], homework: Homework, namespace: Namespace) -> Iterator[str]:
     """The kernel knows only the code that it has run, so for text the file's age must do."""
     saved = "".join("".join(cell.text().split()) for cell in cells)
-    last_run = {name: code for code in namespace.get("In", ()) for name in homework.functions if f"def {name}(" in code}
+    last_run = {
+        name: code
+        for code in namespace.get("In", ())
+        for name in homework.functions
+        if f"def {name}(" in code
+    }
     if stale := [name for name, code in last_run.items() if "".join(code.split()) not in saved]:
         yield f"unsaved work: the saved notebook differs from what you last ran for {', '.join(stale)}. Save, and export again."
     elif (age := time.time() - path.stat().st_mtime) > FRESH_SECONDS:

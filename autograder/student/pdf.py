@@ -35,13 +35,17 @@ class _Document:
 
     def compile(self, body: str) -> bytes:
         main = self.folder / "main.typ"
-        main.write_text(f"#let title = {literal(self.homework.title)}\n{PREAMBLE.read_text('utf-8')}\n{body}", "utf-8")
+        main.write_text(
+            f"#let title = {literal(self.homework.title)}\n{PREAMBLE.read_text('utf-8')}\n{body}", "utf-8"
+        )
         return typst.compile(str(main), root=str(self.folder), font_paths=self.fonts)
 
     def source(self, careful: bool) -> str:
         written = written_questions(self.homework)
         pages = [(GENERAL, "Notes")] * (GENERAL in self.answers)
-        pages += [(q.id, f"{q.id}. {q.title}") for q in self.homework.questions if q.id in {*written, *self.answers}]
+        pages += [
+            (q.id, f"{q.id}. {q.title}") for q in self.homework.questions if q.id in {*written, *self.answers}
+        ]
         lines = []
         for question, heading in pages:
             lines.append(f"#question({literal(heading)})")
@@ -61,12 +65,16 @@ class _Document:
             source, fallback = f"#picture({literal(name)})", "#emph[An image here could not be read.]"
         else:
             source, broken = typeset_markdown(part.text)
-            self.warnings += [f"{question or 'Notes'}: broken maths is shown as typed: {tex[:60]}" for tex in broken]
+            self.warnings += [
+                f"{question or 'Notes'}: broken maths is shown as typed: {tex[:60]}" for tex in broken
+            ]
         try:
             if careful:
                 self.compile(source)
         except RuntimeError:
-            self.warnings.append(f"{question or 'Notes'}: a part could not be typeset. Look at it in the PDF.")
+            self.warnings.append(
+                f"{question or 'Notes'}: a part could not be typeset. Look at it in the PDF."
+            )
             return fallback
         return source
 

@@ -20,7 +20,9 @@ SESSION = pytest.StashKey[tuple[Judge, list[str]]]()
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
-    parser.addoption("--notebook", type=Path, help="the notebook or .py file to check, if not the handout's own")
+    parser.addoption(
+        "--notebook", type=Path, help="the notebook or .py file to check, if not the handout's own"
+    )
 
 
 @pytest.hookimpl(tryfirst=True)

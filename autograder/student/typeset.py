@@ -17,7 +17,16 @@ WRAPPERS = {
     "heading": "block(strong({}))",
     "blockquote": "quote(block: true, {})",
 }
-ACCENTS = {"ˆ": "\u0302", "^": "\u0302", "˜": "\u0303", "~": "\u0303", "¯": "\u0304", "˙": "\u0307", "¨": "\u0308", "→": "\u20d7"}
+ACCENTS = {
+    "ˆ": "\u0302",
+    "^": "\u0302",
+    "˜": "\u0303",
+    "~": "\u0303",
+    "¯": "\u0304",
+    "˙": "\u0307",
+    "¨": "\u0308",
+    "→": "\u20d7",
+}
 LINES = {"\u0332", "‾", "_", "\u0305"}
 INVISIBLE = "\u2061\u2062\u2063"
 SCRIPTS = {"msub": "b", "msup": "t", "msubsup": "bt", "munder": "b", "mover": "t", "munderover": "bt"}
@@ -109,7 +118,9 @@ def _maths(element: Element) -> str:
             return f"box(stroke: 0.5pt, inset: 3pt, baseline: 3pt, math.equation({_joined(parts)}))"
         case "mphantom", _:
             return f"hide({_joined(parts)})"
-        case "mrow", [_, _, *_] if element[0].tag == element[-1].tag == "mo" and "stretchy" not in element[0].attrib:
+        case "mrow", [_, _, *_] if (
+            element[0].tag == element[-1].tag == "mo" and "stretchy" not in element[0].attrib
+        ):
             return f"math.lr({_joined(parts)})"
     return _joined(parts)
 
@@ -135,7 +146,9 @@ def _scripted(element: Element, base: str, scripts: list[str]) -> str:
         if element.get("accent") == "true" and len(mark) == 1:
             return f"math.accent({base}, {literal(ACCENTS.get(mark, mark))})"
     placement = "scripts" if element.tag.startswith("ms") else "limits"
-    arguments = ", ".join(f"{side}: {script}" for side, script in zip(SCRIPTS[element.tag], scripts, strict=True))
+    arguments = ", ".join(
+        f"{side}: {script}" for side, script in zip(SCRIPTS[element.tag], scripts, strict=True)
+    )
     return f"math.attach(math.{placement}({base}), {arguments})"
 
 

@@ -39,4 +39,6 @@ def files_beside(path: Path, homework: Homework) -> list[str]:
             if is_new and file.suffix not in (".ipynb", ".zip") and file.stat().st_size < 10 * MB:
                 found.add(file)
                 pending += [file] * (file.suffix == ".py")
-    return sorted({file.relative_to(folder).as_posix() for file in found} - {"homework.json", *homework.files})
+    return sorted(
+        {file.relative_to(folder).as_posix() for file in found} - {"homework.json", *homework.files}
+    )

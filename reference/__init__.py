@@ -1,0 +1,1 @@
+"""Model solutions. A docstring becomes the stub's, so it gives shapes and never the formula."""

@@ -1,0 +1,465 @@
+"""Synthetic answers about Naive Bayes on MNIST."""
+
+import math
+
+import numpy as np
+
+from autograder.catalogue import also_right, convention, mistake
+from reference.counting import count_values
+from reference.naive_bayes import estimate_log_probs, log_likelihoods, permute_pixels, sample_images
+
+NATURAL_LOG = "Which base has the logarithm that you call?"
+DARK_PIXELS = "Is a dark pixel evidence too? Which table have you not used?"
+UNDERFLOW = "How small is a product of 784 probabilities, and how small can a float be?"
+WHICH_DENOMINATOR = "p(pixel | class) is a share of which images?"
+
+
+def logs(dark, lit, denominator):
+    return np.log(dark / denominator), np.log(lit / denominator)
+
+
+def only_lit_scores(images, log_p1):
+    return np.tensordot(images, log_p1, axes=([1, 2], [1, 2]))
+
+
+@mistake("num_parameters", "Once you know p(pixel = 1 | class), is p(pixel = 0 | class) still free?")
+def two_for_each_pixel(num_pixels, num_classes):
+    return 2 * num_pixels * num_classes
+
+
+@mistake("num_parameters", "Does the question count the prior?")
+def prior_counted(num_pixels, num_classes):
+    return num_pixels * num_classes + num_classes - 1
+
+
+@mistake("num_parameters", "Do all classes share the same pixel probabilities?")
+def one_class_only(num_pixels, num_classes):
+    return num_pixels
+
+
+@mistake("num_parameters", "Which assumption makes Naive Bayes naive, and have you used it?")
+def full_joint_distribution(num_pixels, num_classes):
+    return (2**num_pixels - 1) * num_classes
+
+
+@mistake("num_parameters", "Must the probabilities of different pixels add up to anything?")
+def one_less_for_each_class(num_pixels, num_classes):
+    return (num_pixels - 1) * num_classes
+
+
+@also_right("num_parameters")
+def count_as_a_float(num_pixels, num_classes):
+    return float(num_pixels) * num_classes
+
+
+@convention("estimate_log_probs")
+def textbook_smoothing(images, labels, smoothing):
+    dark, lit = count_values(images, labels)
+    return logs(dark + smoothing, lit + smoothing, dark + lit + 2 * smoothing)
+
+
+@mistake(
+    "estimate_log_probs",
+    "What is your estimate for a pixel that no image of a class lights? Where does the smoothing constant enter?",
+)
+def no_smoothing(images, labels, smoothing):
+    dark, lit = count_values(images, labels)
+    return logs(dark, lit, dark + lit)
+
+
+@mistake("estimate_log_probs", "For a pixel that is always lit, is your probability at most 1?")
+def smoothing_on_the_numerator_only(images, labels, smoothing):
+    dark, lit = count_values(images, labels)
+    return logs(dark + smoothing, lit + smoothing, dark + lit)
+
+
+@mistake("estimate_log_probs", "Does the handout smooth only some counts, or all of them?")
+def smoothing_on_zero_counts_only(images, labels, smoothing):
+    dark, lit = count_values(images, labels)
+    return tuple(
+        np.log(np.where(c == 0, smoothing / (dark + lit + smoothing), c / (dark + lit))) for c in (dark, lit)
+    )
+
+
+@mistake("estimate_log_probs", "Does the handout smooth only some counts, or all of them?")
+def zero_counts_replaced(images, labels, smoothing):
+    dark, lit = count_values(images, labels)
+    return logs(np.where(dark, dark, smoothing), np.where(lit, lit, smoothing), dark + lit)
+
+
+@mistake("estimate_log_probs", "Is the smoothing constant a count, or a probability?")
+def smoothing_after_the_division(images, labels, smoothing):
+    dark, lit = count_values(images, labels)
+    return logs(dark / (dark + lit) + smoothing, lit / (dark + lit) + smoothing, 1)
+
+
+@mistake("estimate_log_probs", "Can anything that you add to log 0 make it finite?")
+def smoothing_after_the_log(images, labels, smoothing):
+    dark, lit = count_values(images, labels)
+    return tuple(table + smoothing for table in logs(dark, lit, dark + lit))
+
+
+@mistake("estimate_log_probs", "How many values can one pixel take? Does the number of classes matter to it?")
+def denominator_plus_ten(images, labels, smoothing):
+    dark, lit = count_values(images, labels)
+    return logs(dark + smoothing, lit + smoothing, dark + lit + 10)
+
+
+@mistake("estimate_log_probs", "How many values can one pixel take? Does the number of classes matter to it?")
+def denominator_smoothed_for_each_class(images, labels, smoothing):
+    dark, lit = count_values(images, labels)
+    return logs(dark + smoothing, lit + smoothing, dark + lit + 10 * smoothing)
+
+
+@mistake("estimate_log_probs", WHICH_DENOMINATOR)
+def denominator_of_all_images(images, labels, smoothing):
+    dark, lit = count_values(images, labels)
+    return logs(dark + smoothing, lit + smoothing, len(images) + smoothing)
+
+
+@mistake("estimate_log_probs", "Do all classes have the same number of images?")
+def classes_assumed_equal(images, labels, smoothing):
+    dark, lit = count_values(images, labels)
+    return logs(dark + smoothing, lit + smoothing, len(images) / 10 + smoothing)
+
+
+@mistake("estimate_log_probs", "Does an image light one of its 784 pixels, or decide on each by itself?")
+def denominator_summed_over_pixels(images, labels, smoothing):
+    counts = [count + smoothing for count in count_values(images, labels)]
+    return tuple(np.log(count / count.sum(axis=(1, 2), keepdims=True)) for count in counts)
+
+
+@mistake(
+    "estimate_log_probs",
+    "With the handout's formula, do p0 and p1 add up to 1? What is 1 - p1 for a pixel that is always lit?",
+)
+def p0_as_one_minus_p1(images, labels, smoothing):
+    _, log_p1 = estimate_log_probs(images, labels, smoothing)
+    return np.log(1 - np.exp(log_p1)), log_p1
+
+
+@mistake("estimate_log_probs", "Is the log of 1 - p the same as 1 minus the log of p?")
+def one_minus_the_log(images, labels, smoothing):
+    _, log_p1 = estimate_log_probs(images, labels, smoothing)
+    return 1 - log_p1, log_p1
+
+
+@mistake("estimate_log_probs", NATURAL_LOG)
+def tables_in_log10(images, labels, smoothing):
+    return tuple(table / np.log(10) for table in estimate_log_probs(images, labels, smoothing))
+
+
+@mistake("estimate_log_probs", "What type do your counts have, and how high can that type count?")
+def counts_overflow_uint8(images, labels, smoothing):
+    dark, lit = count_values(images, labels)
+    return logs(dark + lit - lit % 256 + smoothing, lit % 256 + smoothing, dark + lit + smoothing)
+
+
+@mistake("estimate_log_probs", "Does your result change when the smoothing argument does?")
+def smoothing_argument_ignored(images, labels, smoothing):
+    return estimate_log_probs(images, labels, 0.7)
+
+
+@mistake("estimate_log_probs", "Does your result change when the smoothing argument does?")
+def laplace_smoothing(images, labels, smoothing):
+    dark, lit = count_values(images, labels)
+    return logs(dark + 1, lit + 1, dark + lit + 2)
+
+
+@mistake("estimate_log_probs", "Which of the two tables is about lit pixels, and which comes first?")
+def tables_swapped(images, labels, smoothing):
+    return estimate_log_probs(images, labels, smoothing)[::-1]
+
+
+@mistake("estimate_log_probs", "Your tables hold probabilities. What does the docstring ask for?")
+def tables_without_log(images, labels, smoothing):
+    return tuple(np.exp(table) for table in estimate_log_probs(images, labels, smoothing))
+
+
+@also_right("estimate_log_probs")
+def textbook_in_float32(images, labels, smoothing):
+    one_hot = np.eye(10, dtype=np.float32)[labels]
+    lit = one_hot.T @ images.reshape(-1, 784).astype(np.float32)
+    p1 = ((lit + smoothing) / (one_hot.sum(axis=0)[:, None] + 2 * smoothing)).reshape(10, 28, 28)
+    return [np.log(1 - p1), np.log(p1)]
+
+
+@also_right("estimate_log_probs")
+def tables_stacked_and_images_flipped_in_place(images, labels, smoothing):
+    images ^= 1
+    return np.stack(estimate_log_probs(images, labels, smoothing)[::-1])
+
+
+@also_right("estimate_log_probs", slow=True)
+def counting_pixel_by_pixel(images, labels, smoothing):
+    counts, sizes = np.zeros((2, 10, 28, 28)), np.zeros((10, 1, 1))
+    for image, label in zip(images, labels, strict=True):
+        sizes[label] += 1
+        for row in range(28):
+            for column in range(28):
+                counts[image[row, column], label, row, column] += 1
+    return np.log((counts + smoothing) / (sizes + smoothing)).tolist()
+
+
+@mistake("log_likelihoods", DARK_PIXELS)
+def only_lit_pixels_scored(images, log_p0, log_p1):
+    return only_lit_scores(images, log_p1)
+
+
+@mistake("log_likelihoods", UNDERFLOW)
+def product_underflows(images, log_p0, log_p1):
+    return np.log(np.exp(log_likelihoods(images, log_p0, log_p1)))
+
+
+@mistake("log_likelihoods", "Which table applies where a pixel is 1?")
+def tables_used_the_wrong_way_round(images, log_p0, log_p1):
+    return log_likelihoods(images, log_p1, log_p0)
+
+
+@mistake("log_likelihoods", "What does the log turn a product over pixels into?")
+def mean_over_pixels(images, log_p0, log_p1):
+    return log_likelihoods(images, log_p0, log_p1) / 784
+
+
+@mistake("log_likelihoods", "Do this homework's p0 and p1 add up to 1? Why is log_p0 an argument?")
+def log_p0_worked_out_again(images, log_p0, log_p1):
+    return log_likelihoods(images, np.log1p(-np.exp(log_p1)), log_p1)
+
+
+@mistake("log_likelihoods", "What is ~x, for a uint8 x that is 0 or 1?")
+def tilde_on_uint8(images, log_p0, log_p1):
+    return only_lit_scores(images, log_p1) + only_lit_scores(~images, log_p0)
+
+
+@mistake("log_likelihoods", "What does an image that is all dark score in your function?")
+def all_dark_term_dropped(images, log_p0, log_p1):
+    return only_lit_scores(images, log_p1 - log_p0)
+
+
+@also_right("log_likelihoods")
+def likelihoods_as_a_float32_matrix(images, log_p0, log_p1):
+    x, log_p0, log_p1 = (np.matrix(a.reshape(-1, 784), dtype=np.float32) for a in (images, log_p0, log_p1))
+    return x * log_p1.T + (1 - x) * log_p0.T
+
+
+@also_right("log_likelihoods", slow=True)
+def scoring_pixel_by_pixel(images, log_p0, log_p1):
+    tables = np.stack([log_p0, log_p1]).reshape(2, 10, 784).tolist()
+    flat = images.reshape(-1, 784).tolist()
+    return [[sum(tables[x][y][i] for i, x in enumerate(image)) for y in range(10)] for image in flat]
+
+
+@mistake(
+    "predict", "Log-likelihoods are negative. Is the likeliest class the one nearest to 0, or the furthest?"
+)
+def least_likely_class(images, log_p0, log_p1):
+    return log_likelihoods(images, log_p0, log_p1).argmin(axis=1)
+
+
+@mistake("predict", "Do you choose a class for each image, or an image for each class?")
+def argmax_over_images(images, log_p0, log_p1):
+    return log_likelihoods(images, log_p0, log_p1).argmax(axis=0)
+
+
+@mistake("predict", "Should the result be the best score, or where that score is?")
+def max_for_argmax(images, log_p0, log_p1):
+    return log_likelihoods(images, log_p0, log_p1).max(axis=1)
+
+
+@mistake("predict", UNDERFLOW)
+def argmax_of_underflowed_products(images, log_p0, log_p1):
+    return np.exp(log_likelihoods(images, log_p0, log_p1)).argmax(axis=1)
+
+
+@mistake("predict", DARK_PIXELS)
+def predicts_from_lit_pixels(images, log_p0, log_p1):
+    return only_lit_scores(images, log_p1).argmax(axis=1)
+
+
+@also_right("predict")
+def last_winner_as_a_float_column(images, log_p0, log_p1):
+    return 9.0 - log_likelihoods(images, log_p0, log_p1)[:, ::-1].argmax(axis=1, keepdims=True)
+
+
+@also_right("predict")
+def predictions_in_float32_as_a_list(images, log_p0, log_p1):
+    return (
+        log_likelihoods(images, log_p0.astype(np.float32), log_p1.astype(np.float32)).argmax(axis=1).tolist()
+    )
+
+
+@mistake("error_rate", "If every prediction is right, what should the error rate be?")
+def accuracy(predicted, labels):
+    return np.mean(predicted == labels)
+
+
+@mistake("error_rate", "Between which two numbers does a fraction lie?")
+def percentage(predicted, labels):
+    return 100 * np.mean(predicted != labels)
+
+
+@mistake("error_rate", "Would your result change if the same data came twice over? Should a rate?")
+def number_of_errors(predicted, labels):
+    return np.sum(predicted != labels)
+
+
+@mistake("error_rate", "Is taking a 1 for a 9 more of an error than taking it for a 2?")
+def distance_between_labels(predicted, labels):
+    return np.mean(np.abs(predicted - labels))
+
+
+@mistake("error_rate", "Are there always 10,000 predictions?")
+def test_size_hard_coded(predicted, labels):
+    return np.sum(predicted != labels) / 10_000
+
+
+@also_right("error_rate")
+def one_minus_accuracy_in_an_array(predicted, labels):
+    return np.array([1 - np.mean(predicted == labels, dtype=np.float32)])
+
+
+@mistake("estimate_log_prior", "Your result holds probabilities. What does the docstring ask for?")
+def prior_without_log(labels):
+    return np.bincount(labels) / len(labels)
+
+
+@mistake("estimate_log_prior", "Take exp of your result. Does it add up to 1?")
+def log_of_the_counts(labels):
+    return np.log(np.bincount(labels))
+
+
+@mistake("estimate_log_prior", NATURAL_LOG)
+def prior_in_log10(labels):
+    return np.log10(np.bincount(labels) / len(labels))
+
+
+@mistake("estimate_log_prior", "Does this question ask for smoothing?")
+def prior_smoothed(labels):
+    return np.log((np.bincount(labels) + 0.7) / (len(labels) + 0.7))
+
+
+@mistake("estimate_log_prior", "Does your result depend on the labels?")
+def uniform_prior(labels):
+    return np.log(np.full(10, 0.1))
+
+
+@mistake(
+    "estimate_log_prior", "Is entry y of your result about class y, whichever label comes first in the data?"
+)
+def classes_in_order_of_appearance(labels):
+    return np.log([np.mean(labels == y) for y in dict.fromkeys(labels)])
+
+
+@also_right("estimate_log_prior")
+def prior_as_a_list(labels):
+    return [math.log(list(labels).count(y) / len(labels)) for y in range(10)]
+
+
+@mistake("predict_map", "Would your result change if one class were a million times as common?")
+def prior_ignored(images, log_p0, log_p1, log_prior):
+    return log_likelihoods(images, log_p0, log_p1).argmax(axis=1)
+
+
+@mistake("predict_map", "Are both of the things that you add logarithms?")
+def raw_prior_added(images, log_p0, log_p1, log_prior):
+    return (log_likelihoods(images, log_p0, log_p1) + np.exp(log_prior)).argmax(axis=1)
+
+
+@mistake("predict_map", "Bayes' rule multiplies probabilities. What does it do with their logs?")
+def logs_multiplied(images, log_p0, log_p1, log_prior):
+    return (log_likelihoods(images, log_p0, log_p1) * log_prior).argmax(axis=1)
+
+
+@mistake("predict_map", "Should a common class win more often, or less?")
+def prior_subtracted(images, log_p0, log_p1, log_prior):
+    return (log_likelihoods(images, log_p0, log_p1) - log_prior).argmax(axis=1)
+
+
+@mistake("predict_map", "How many times does p(y) appear in Bayes' rule for one image?")
+def prior_added_for_each_pixel(images, log_p0, log_p1, log_prior):
+    return (log_likelihoods(images, log_p0, log_p1) + 784 * log_prior).argmax(axis=1)
+
+
+@mistake("predict_map", UNDERFLOW)
+def posterior_underflows(images, log_p0, log_p1, log_prior):
+    return np.exp(log_likelihoods(images, log_p0, log_p1) + log_prior).argmax(axis=1)
+
+
+@also_right("predict_map")
+def prior_folded_into_one_pixel_in_place(images, log_p0, log_p1, log_prior):
+    log_p0[:, 0, 0] += log_prior
+    log_p1[:, 0, 0] += log_prior
+    return tuple(log_likelihoods(images, log_p0, log_p1).argmax(axis=1))
+
+
+@mistake("sample_images", "Compare your first two images. How many random numbers do n images need?")
+def one_image_reused(log_p1, digit, n, rng):
+    return sample_images(log_p1, digit, 1, rng).repeat(n, axis=0)
+
+
+@mistake("sample_images", "Compare your first two images. How many random numbers do n images need?")
+def most_likely_image(log_p1, digit, n, rng):
+    return np.array([np.exp(log_p1[digit]) > 0.5] * n)
+
+
+@mistake("sample_images", "Within one image, does each pixel get a random number of its own?")
+def one_number_for_all_pixels(log_p1, digit, n, rng):
+    return rng.random((n, 1, 1)) < np.exp(log_p1[digit])
+
+
+@mistake("sample_images", "Can a number between 0 and 1 ever be below an entry of log_p1?")
+def compared_with_the_log(log_p1, digit, n, rng):
+    return rng.random((n, 28, 28)) < log_p1[digit]
+
+
+@mistake("sample_images", "If p1 is 0.99, how often does your comparison light the pixel?")
+def comparison_reversed(log_p1, digit, n, rng):
+    return 1 - sample_images(log_p1, digit, n, rng)
+
+
+@mistake("sample_images", "From which distribution must a number come, to fall below p with probability p?")
+def normal_numbers_for_uniform(log_p1, digit, n, rng):
+    return rng.standard_normal((n, 28, 28)) < np.exp(log_p1[digit])
+
+
+@mistake("sample_images", "Which row of log_p1 belongs to the digit 0?")
+def digits_counted_from_one(log_p1, digit, n, rng):
+    return sample_images(log_p1, (digit - 1) % 10, n, rng)
+
+
+@also_right("sample_images")
+def booleans_from_the_legacy_generator(log_p1, digit, n, rng):
+    return np.log(np.random.rand(n, 28, 28)) < log_p1[digit]
+
+
+@also_right("sample_images")
+def binomial_floats_in_a_list(log_p1, digit, n, rng):
+    return [rng.binomial(1, np.exp(log_p1[digit])).astype(float) for _ in range(n)]
+
+
+@mistake("permute_pixels", "Is permutation[j] where pixel j goes, or where it comes from?")
+def inverse_permutation(images, permutation):
+    return permute_pixels(images, np.argsort(permutation))
+
+
+@mistake("permute_pixels", "Does flat pixel 1 lie to the right of flat pixel 0, or below it?")
+def flattened_column_by_column(images, permutation):
+    return permute_pixels(images.transpose(0, 2, 1), permutation).transpose(0, 2, 1)
+
+
+@mistake("permute_pixels", "When you read a pixel, could your loop have overwritten it already?")
+def overwritten_while_read(images, permutation):
+    flat = images.reshape(-1, 784)
+    for target, source in enumerate(permutation):
+        flat[:, target] = flat[:, source]
+    return images
+
+
+@mistake("permute_pixels", "Which shape does the docstring ask for?")
+def left_flat(images, permutation):
+    return images.reshape(-1, 784)[:, permutation]
+
+
+@also_right("permute_pixels")
+def permuted_as_booleans(images, permutation):
+    return images[:, permutation // 28, permutation % 28].reshape(-1, 28, 28).astype(bool)
