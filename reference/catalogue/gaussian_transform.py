@@ -6,9 +6,8 @@ import random
 import numpy as np
 
 from autograder.catalogue import also_right, convention, mistake
+from reference.catalogue.hints import IS_A_VARIANCE
 from reference.gaussian_transform import sample_normal, standardize
-
-IS_A_VARIANCE = "Is the second argument a variance or a standard deviation? Which does your formula need?"
 
 
 @mistake("affine_moments", "What would your variance be for a = -1? Can a variance be that?")

@@ -5,10 +5,10 @@ import math
 import numpy as np
 
 from autograder.catalogue import also_right, convention, mistake
+from reference.catalogue.hints import BASE_OF_THE_LOG, PRIOR_MISSING
 from reference.counting import count_values
 from reference.naive_bayes import estimate_log_probs, log_likelihoods, permute_pixels, sample_images
 
-NATURAL_LOG = "Which base has the logarithm that you call?"
 DARK_PIXELS = "Is a dark pixel evidence too? Which table have you not used?"
 UNDERFLOW = "How small is a product of 784 probabilities, and how small can a float be?"
 WHICH_DENOMINATOR = "p(pixel | class) is a share of which images?"
@@ -144,7 +144,7 @@ def one_minus_the_log(images, labels, smoothing):
     return 1 - log_p1, log_p1
 
 
-@mistake("estimate_log_probs", NATURAL_LOG)
+@mistake("estimate_log_probs", BASE_OF_THE_LOG)
 def tables_in_log10(images, labels, smoothing):
     return tuple(table / np.log(10) for table in estimate_log_probs(images, labels, smoothing))
 
@@ -328,7 +328,7 @@ def log_of_the_counts(labels):
     return np.log(np.bincount(labels))
 
 
-@mistake("estimate_log_prior", NATURAL_LOG)
+@mistake("estimate_log_prior", BASE_OF_THE_LOG)
 def prior_in_log10(labels):
     return np.log10(np.bincount(labels) / len(labels))
 
@@ -355,7 +355,7 @@ def prior_as_a_list(labels):
     return [math.log(list(labels).count(y) / len(labels)) for y in range(10)]
 
 
-@mistake("predict_map", "Would your result change if one class were a million times as common?")
+@mistake("predict_map", PRIOR_MISSING)
 def prior_ignored(images, log_p0, log_p1, log_prior):
     return log_likelihoods(images, log_p0, log_p1).argmax(axis=1)
 

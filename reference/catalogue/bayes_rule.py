@@ -1,0 +1,42 @@
+"""Synthetic answers about Bayes' rule."""
+
+import numpy as np
+
+from autograder.catalogue import also_right, mistake
+from reference.bayes_rule import log_posterior
+from reference.catalogue.hints import PRIOR_MISSING, UNDERFLOW
+
+
+@mistake("log_posterior", "Take exp of one row of your result. Does it add up to 1?")
+def not_normalised(log_prior, log_conditionals):
+    return log_prior + log_conditionals
+
+
+@mistake("log_posterior", PRIOR_MISSING)
+def posterior_without_prior(log_prior, log_conditionals):
+    return log_posterior(0 * log_prior, log_conditionals)
+
+
+@mistake("log_posterior", "Should the probabilities add up to 1 over the classes, or over the examples?")
+def normalised_over_examples(log_prior, log_conditionals):
+    joint = log_prior + log_conditionals
+    return joint - np.logaddexp.reduce(joint, axis=0)
+
+
+@mistake("log_posterior", UNDERFLOW)
+def evidence_underflows(log_prior, log_conditionals):
+    joint = np.exp(log_prior + log_conditionals)
+    return np.log(joint / joint.sum(axis=1, keepdims=True))
+
+
+@mistake("log_posterior", "Is the log of a sum the sum of the logs?")
+def sum_of_logs_for_the_evidence(log_prior, log_conditionals):
+    joint = log_prior + log_conditionals
+    return joint - joint.sum(axis=1, keepdims=True)
+
+
+@also_right("log_posterior")
+def shifted_by_the_maximum_in_float32(log_prior, log_conditionals):
+    joint = (log_prior + log_conditionals).astype(np.float32)
+    joint -= joint.max(axis=1, keepdims=True)
+    return joint - np.log(np.exp(joint).sum(axis=1, keepdims=True))

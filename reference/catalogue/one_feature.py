@@ -1,0 +1,100 @@
+"""Synthetic answers about two Gaussians over one feature."""
+
+import math
+
+import numpy as np
+
+from autograder.catalogue import also_right, mistake
+from reference.catalogue.hints import CLASS_ORDER, IS_A_VARIANCE, MAXIMUM_LIKELIHOOD, PRIOR_MISSING, UNDERFLOW
+from reference.one_feature import decision_points, fit_gaussians, posterior_1d
+
+EVEN = np.array([0.5, 0.5])
+NORMALISER = "Does a wide Gaussian peak as high as a narrow one? Which factor of the density says so?"
+
+
+@mistake("fit_gaussians", MAXIMUM_LIKELIHOOD)
+def variances_over_n_minus_one(x, labels):
+    return *fit_gaussians(x, labels)[:2], [x[labels == y].var(ddof=1) for y in (0, 1)]
+
+
+@mistake("fit_gaussians", "Does the docstring ask for variances, or for standard deviations?")
+def deviations_returned(x, labels):
+    return *fit_gaussians(x, labels)[:2], [x[labels == y].std() for y in (0, 1)]
+
+
+@mistake("fit_gaussians", "Around which mean does a class's variance measure the spread?")
+def spread_about_the_overall_mean(x, labels):
+    return *fit_gaussians(x, labels)[:2], [np.mean((x[labels == y] - x.mean()) ** 2) for y in (0, 1)]
+
+
+@mistake("fit_gaussians", CLASS_ORDER)
+def prior_reversed(x, labels):
+    return [labels.mean(), 1 - labels.mean()], *fit_gaussians(x, labels)[1:]
+
+
+@also_right("fit_gaussians")
+def fit_as_one_array(x, labels):
+    return np.array([[np.mean(labels == y), x[labels == y].mean(), x[labels == y].var()] for y in (0, 1)]).T
+
+
+@mistake("posterior_1d", PRIOR_MISSING)
+def densities_compared_alone(x, prior, means, variances):
+    return posterior_1d(x, EVEN, means, variances)
+
+
+@mistake("posterior_1d", NORMALISER)
+def normaliser_left_out(x, prior, means, variances):
+    return posterior_1d(x, prior * variances**0.5, means, variances)
+
+
+@mistake("posterior_1d", IS_A_VARIANCE)
+def variances_taken_for_deviations(x, prior, means, variances):
+    return posterior_1d(x, prior, means, variances**2)
+
+
+@mistake("posterior_1d", CLASS_ORDER)
+def posterior_of_class_0(x, prior, means, variances):
+    return 1 - posterior_1d(x, prior, means, variances)
+
+
+@mistake("posterior_1d", UNDERFLOW)
+def densities_underflow(x, prior, means, variances):
+    joint = prior * np.exp(-((x[:, None] - means) ** 2) / (2 * variances)) / np.sqrt(2 * np.pi * variances)
+    return joint[:, 1] / joint.sum(axis=1)
+
+
+@also_right("posterior_1d")
+def sigmoid_of_the_log_odds(x, prior, means, variances):
+    scores = np.log(prior / variances**0.5) - (x[:, None] - means) ** 2 / (2 * variances)
+    return 1 / (1 + np.exp(scores[:, :1] - scores[:, 1:]))
+
+
+@mistake("decision_points", "Is the posterior 0.5 where the two densities are equal, whatever the prior?")
+def where_the_densities_cross(prior, means, variances):
+    return decision_points(EVEN, means, variances)
+
+
+@mistake("decision_points", NORMALISER)
+def points_without_the_normaliser(prior, means, variances):
+    return decision_points(prior * variances**0.5, means, variances)
+
+
+@mistake("decision_points", "Far from both means, which class wins on the left, and which on the right?")
+def only_the_nearer_point(prior, means, variances):
+    return sorted(decision_points(prior, means, variances), key=lambda x: abs(x - means.mean()))[:1]
+
+
+@mistake("decision_points", "In which order does the docstring ask for the points?")
+def points_in_decreasing_order(prior, means, variances):
+    return decision_points(prior, means, variances)[::-1]
+
+
+@also_right("decision_points")
+def quadratic_formula_into_a_tuple(prior, means, variances):
+    a, b = np.diff(-0.5 / variances).item(), np.diff(means / variances).item()
+    c = np.diff(np.log(prior / variances**0.5) - means**2 / variances / 2).item()
+    if a == 0:
+        return -c / b
+    if b * b < 4 * a * c:
+        return ()
+    return tuple(sorted((-b + sign * math.sqrt(b * b - 4 * a * c)) / (2 * a) for sign in (-1, 1)))

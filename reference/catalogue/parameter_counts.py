@@ -1,0 +1,57 @@
+"""Synthetic answers about counting parameters."""
+
+import numpy as np
+
+from autograder.catalogue import also_right, mistake
+
+LAST_IS_FIXED = "Once all probabilities of a distribution but one are chosen, is the last one free?"
+
+
+@mistake("count_binary_parameters", LAST_IS_FIXED)
+def one_for_every_image(num_pixels):
+    return 2**num_pixels, num_pixels
+
+
+@mistake("count_binary_parameters", LAST_IS_FIXED)
+def two_for_every_pixel(num_pixels):
+    return 2**num_pixels - 1, 2 * num_pixels
+
+
+@mistake("count_binary_parameters", "How high can numpy's integers count? And Python's own?")
+def count_overflows_int64(num_pixels):
+    return np.power(2, num_pixels) - 1, num_pixels
+
+
+@mistake("count_binary_parameters", "What does ^ do in Python?")
+def caret_for_a_power(num_pixels):
+    return (2 ^ num_pixels) - 1, num_pixels
+
+
+@also_right("count_binary_parameters")
+def counts_as_floats(num_pixels):
+    return [2.0**num_pixels - 1, float(num_pixels)]
+
+
+@mistake("count_gda_parameters", "Can entries [0, 1] and [1, 0] of a covariance matrix differ?")
+def symmetry_ignored(num_classes, num_features):
+    return num_classes * num_features, num_classes * num_features**2, num_classes - 1
+
+
+@mistake("count_gda_parameters", "How many parameters has the covariance of a single feature?")
+def diagonal_not_counted(num_classes, num_features):
+    return num_classes * num_features, num_classes * num_features * (num_features - 1) // 2, num_classes - 1
+
+
+@mistake("count_gda_parameters", "Do the classes share one covariance matrix here?")
+def one_covariance_for_all(num_classes, num_features):
+    return num_classes * num_features, num_features * (num_features + 1) // 2, num_classes - 1
+
+
+@mistake("count_gda_parameters", LAST_IS_FIXED)
+def one_prior_for_every_class(num_classes, num_features):
+    return num_classes * num_features, num_classes * num_features * (num_features + 1) // 2, num_classes
+
+
+@also_right("count_gda_parameters")
+def with_true_division(num_classes, num_features):
+    return num_classes * num_features, num_classes * (num_features**2 + num_features) / 2, num_classes - 1
