@@ -16,10 +16,12 @@ EXIT_CODES = """exit codes:
   130  interrupted; the same command goes on from there"""
 
 
-def main(argv: list[str] | None = None) -> int:
+def main() -> int:
+    if sys.getfilesystemencoding() != "utf-8":  # students' file names must not depend on the locale
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", "-m", "autograder", *sys.argv[1:]])
     # The work is many small array operations, on a process per core: BLAS threads only get in the way.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    arguments = _parser().parse_args(argv)
+    arguments = _parser().parse_args()
     try:
         return arguments.run(arguments)
     except (UsageError, BuildFailed, OSError) as error:
@@ -67,7 +69,9 @@ def _audit(arguments: argparse.Namespace) -> int:
         survivors = mutation_audit(assignment, exam, tally) if arguments.mutants else []
         print(f"{name}\n{table(exam.homework, tally, ('mutants', 'killed') * arguments.mutants)}")
         for mutant in survivors:
-            reason = assignment.equivalent_mutants.get(mutant.line)
+            reason = next(
+                (why for text, why in assignment.equivalent_mutants.items() if text in mutant.line), None
+            )
             print(
                 f"{mutant.function}: {mutant.line}\n    {f'equivalent: {reason}' if reason else 'SURVIVES'}"
             )

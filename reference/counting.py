@@ -16,5 +16,5 @@ def count_values(features: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, 
     require_labels(labels, len(features))
     sizes = np.bincount(labels)
     ones = np.array([features[labels == y].sum(axis=0, dtype=np.int32) for y in range(len(sizes))])
-    zeros = np.array([size - counts for size, counts in zip(sizes, ones, strict=True)])
+    zeros = np.array([size - ones[y] for y, size in enumerate(sizes)])
     return zeros, ones

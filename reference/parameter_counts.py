@@ -4,7 +4,7 @@ from reference.arguments import require
 
 
 def count_binary_parameters(num_pixels: int) -> tuple[int, int]:
-    """Return (joint, naive): the free parameters of one class's p(x | y), unrestricted and under Naive Bayes."""
+    """Return (joint, naive): one class's free parameters, unrestricted and under Naive Bayes."""
     require(num_pixels > 0, "there must be at least one pixel")
     joint = 2 ** int(num_pixels) - 1
     naive = num_pixels

@@ -1,0 +1,1 @@
+"""For the project's developers: the benchmark, the Gradescope rehearsal, and synthetic submissions."""

@@ -29,7 +29,8 @@ def audit(assignment: Assignment, exam: Exam) -> Tally:
     tally: Tally = defaultdict(Counter)
     for check in exam.checks:
         tally[check.question.id]["hidden checks" if check.hidden else "public checks"] += 1
-    problems, mistakes = [], []
+    problems: list[str] = []
+    mistakes = []
     for entry in assignment.entries:
         own = [check for check in exam.checks if exam.subject(check) == entry.function]
         reached = [check for check in exam.checks if entry.function in exam.reaches(check)]
@@ -104,10 +105,11 @@ def _hard_coding_pays(assignment: Assignment, exam: Exam, function: str) -> Iter
     own = [check for check in exam.checks if exam.subject(check) == function]
     spy = Spy(assignment)
     for check in own:
-        if not check.hidden and exam.reaches(check) == exam.reaches(own[0]):
+        if not check.hidden:
             run_check(check, Student(exam.homework, spy.ask, exam.recording.get(check.id)))
     homework = exam.homework
-    known = {call_key(homework, name, *call): result for name, *call, result in spy.calls if name == function}  # type: ignore[misc]
+    calls = (call for call in spy.calls if call[0] == function)
+    known = {call_key(homework, function, args, kwargs): result for _, args, kwargs, result in calls}
     earned: set[str] = set()
     for guess in known.values():
 

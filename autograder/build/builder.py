@@ -63,7 +63,8 @@ def _trial(bundle: Path, notebook: Path, root: Path) -> Results:
     run = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace")
     if run.returncode:
         raise BuildFailed(
-            f"The built zip cannot grade. Does the YAML list every fixture that the checks use?\n{run.stderr[-1500:]}"
+            "The built zip cannot grade. Does the YAML list every fixture that the checks use?\n"
+            + run.stderr[-1500:]
         )
     return read_results(root / "results" / "results.json")
 

@@ -93,7 +93,7 @@ def _harness(patterns: Iterable[str]) -> Files:
 
 
 def _pins(packages: list[str], python: str) -> list[str]:
-    """These packages and all that they need on Gradescope, at the versions that the build was audited with."""
+    """These packages and all that they need on Gradescope, at the versions that the audit ran with."""
     gradescope = {"python_version": python, "sys_platform": "linux", "platform_system": "Linux", "extra": ""}
     pins: dict[str, str] = {}
     while packages:

@@ -1,5 +1,6 @@
 """Hands `otter run` over to the engine, and the engine's results back to otter."""
 
+import json
 import os
 import shutil
 from pathlib import Path
@@ -31,7 +32,7 @@ class HandOver(AbstractOtterPlugin):  # type: ignore[misc]
         remove_folder(upload / FOLDER)
         (upload / "__init__.py").unlink()
         blank = Path(self.submission_path)
-        blank.write_text(nbformat.writes(_blank_notebook()) if blank.suffix == ".ipynb" else "", "utf-8")
+        blank.write_text(json.dumps(_blank_notebook()) if blank.suffix == ".ipynb" else "", "utf-8")
         (root / "submission" / "tests").mkdir()
         isolate = os.environ.get("AUTOGRADER_NO_ISOLATION") != "1"
         with open_launcher(secrets=[root]) as launcher:

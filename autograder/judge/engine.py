@@ -192,7 +192,7 @@ class Judge:
         return result
 
     def _attach_hints(self, checks: list[Check]) -> None:
-        """A public row's hint rests on public checks alone, and is the one that the student's laptop gives."""
+        """A public row's hint rests on public checks alone, as it does on the student's laptop."""
         hints: dict[tuple[str, bool], Hint | None] = {}
         for verdict in (self.verdicts[check.id] for check in checks):
             key = function, hidden = self.exam.subject(verdict.check), verdict.check.hidden

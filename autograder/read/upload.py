@@ -40,7 +40,8 @@ def stage(sources: Mapping[str, Source], folder: Path, limits: Limits) -> list[s
     for name, source in sources.items():
         if isinstance(source, Path) and source.is_dir():
             for path in walk(source):
-                stager.add(path.relative_to(source).as_posix(), partial(path.open, "rb"))
+                file: Source = path
+                stager.add(path.relative_to(source).as_posix(), partial(file.open, "rb"))
         else:
             stager.add(name, partial(source.open, "rb"))
     return sorted(stager.names)
@@ -105,9 +106,8 @@ class _Stager:
         with archive:
             for member in archive.infolist():
                 if problem := unsafe_member(member):
-                    raise Refusal(
-                        f"{name} was refused: {member.filename[:200]} {problem}. Upload the notebook by itself."
-                    )
+                    culprit = f"{member.filename[:200]} {problem}"
+                    raise Refusal(f"{name} was refused: {culprit}. Upload the notebook by itself.")
             for member in archive.infolist():
                 inner = member.filename.replace("\\", "/")
                 if not (inner.endswith("/") or is_clutter(inner)):

@@ -20,8 +20,8 @@ MAX_PIXELS = 25_000_000
 THUMBNAIL = (900, 900)
 MATHML = """math mi mn mo mtext mspace mrow mfrac msqrt mroot msub msup msubsup munder mover munderover mtable
     mtr mtd menclose mphantom mpadded mstyle mmultiscripts mprescripts"""
-MATHML_ATTRIBUTES = """display displaystyle scriptlevel stretchy accent accentunder lspace rspace linethickness
-    mathvariant width notation movablelimits symmetric form"""
+MATHML_ATTRIBUTES = """display displaystyle scriptlevel stretchy accent accentunder lspace rspace
+    linethickness mathvariant width notation movablelimits symmetric form"""
 _CLEANER = nh3.Cleaner(
     tags=set(MATHML.split()),
     attributes={"*": set(MATHML_ATTRIBUTES.split()), "mtd": {"style"}},

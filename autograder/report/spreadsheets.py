@@ -62,7 +62,7 @@ def _write(path: Path, rows: Iterable[list[Cell]], encoding: str) -> None:
 
 
 def _as_plain_text(cell: Cell) -> str:
-    """A spreadsheet runs text that starts like a formula, also after a semicolon where that splits columns."""
+    """A spreadsheet runs text that starts like a formula, also after a ; where that splits columns."""
     if not isinstance(cell, str):
         return f"{cell:.10g}"
     return re.sub(r"""(^|[;\t\n])(?=[\s"]*[=+@＝＋＠－-])""", r"\1'", printable(cell))

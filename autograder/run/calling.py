@@ -111,12 +111,14 @@ def describe(error: BaseException, namespace: Namespace) -> str:
         summary = "called exit(), which stops the program."
     elif isinstance(error, RecursionError):
         summary = "recursed without end, up to Python's recursion limit (RecursionError)."
+    elif isinstance(error, BlockingIOError):
+        summary = "started more processes than the limit allows (BlockingIOError)."
     elif isinstance(error, EOFError):
         summary = "waited for input() (EOFError); nobody can type while grading."
     else:
         summary = "raised " + clip(traceback.format_exception_only(error)[-1].strip())
     own_files = (namespace.get("__folder__") or os.getcwd()) + os.sep
-    places = {}
+    places: dict[str, None] = {}
     for frame, line in traceback.walk_tb(error.__traceback__):
         file = frame.f_code.co_filename
         is_helper = file.startswith(own_files) and not _is_library(file)

@@ -32,7 +32,7 @@ class Sink(io.RawIOBase):
 def captured(room: int) -> Iterator[Sink]:
     """A new stdout and stderr, since the last statement may have closed or replaced them."""
     sink = Sink(room)
-    stream = sys.stdout = sys.stderr = io.TextIOWrapper(sink, "utf-8", "replace")  # type: ignore[type-var]
+    stream = sys.stdout = sys.stderr = io.TextIOWrapper(sink, "utf-8", "replace")
     try:
         yield sink
     finally:

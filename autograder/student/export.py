@@ -18,6 +18,7 @@ from autograder.student.pdf import write_pdf
 from autograder.student.workfiles import files_beside, find_notebook
 
 FRESH_SECONDS = 120
+SAVE_AGAIN = "Save, and export again."
 
 
 def export(homework: Homework, namespace: Namespace, folder: Path, chosen: str | None) -> str:
@@ -41,9 +42,10 @@ def export(homework: Homework, namespace: Namespace, folder: Path, chosen: str |
 
         for file in (upload, pdf):
             files.download(str(file))
+    saved_at = time.strftime("%H:%M:%S", time.localtime(path.stat().st_mtime))
     return "\n".join(
         [
-            f"Exported {path.name}, as saved at {time.strftime('%H:%M:%S', time.localtime(path.stat().st_mtime))}.",
+            f"Exported {path.name}, as saved at {saved_at}.",
             f"  {upload.name}: upload this to the autograder",
             f"  {pdf.name}: your written answers and figures",
             *(f"Warning: {warning}" for warning in warnings),
@@ -87,9 +89,9 @@ def _unsaved(path: Path, cells: list[Cell], homework: Homework, namespace: Names
         if f"def {name}(" in code
     }
     if stale := [name for name, code in last_run.items() if "".join(code.split()) not in saved]:
-        yield f"unsaved work: the saved notebook differs from what you last ran for {', '.join(stale)}. Save, and export again."
+        yield f"unsaved work: the file differs from the {', '.join(stale)} that you last ran. {SAVE_AGAIN}"
     elif (age := time.time() - path.stat().st_mtime) > FRESH_SECONDS:
-        yield f"the notebook was last saved {age / 60:.0f} minutes ago. If you have unsaved work, save, and export again."
+        yield f"the notebook was last saved {age / 60:.0f} minutes ago. Any unsaved work? {SAVE_AGAIN}"
 
 
 def _unanswered(cells: list[Cell], answers: dict[str, list[Part]], homework: Homework) -> Iterator[str]:
@@ -103,4 +105,5 @@ def _unanswered(cells: list[Cell], answers: dict[str, list[Part]], homework: Hom
         if "figure" in asked.get(question.id, ()) and "image" not in kinds:
             missing.append("figure")
         if missing:
-            yield f"{question.id}{' (optional)' * question.optional} is unanswered: no {', no '.join(missing)}."
+            name = question.id + " (optional)" * question.optional
+            yield f"{name} is unanswered: no {', no '.join(missing)}."

@@ -14,7 +14,7 @@ from autograder.student.scorecard import Scorecard
 
 class Grader:
     def __init__(self, folder: str = ".") -> None:
-        """`folder` is the unzipped student.zip. Functions are looked up where this is called, at each check."""
+        """`folder` is the unzipped student.zip. Each check looks functions up in the caller's globals."""
         self._exam = Exam.load(Path(folder).resolve())
         self._namespace: Namespace = sys._getframe(1).f_globals
         self._home = Path.cwd()

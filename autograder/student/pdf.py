@@ -90,7 +90,7 @@ class _Document:
             )
 
 
-def _matplotlib_fonts() -> list[str | Path]:
+def _matplotlib_fonts() -> list[Path]:
     """DejaVu adds Arabic, Hebrew and more to typst's own Latin, Greek and Cyrillic."""
     spec = importlib.util.find_spec("matplotlib")
     return [Path(spec.origin).parent / "mpl-data" / "fonts" / "ttf"] if spec and spec.origin else []

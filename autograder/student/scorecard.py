@@ -44,7 +44,8 @@ class Scorecard:
             blocks.append(
                 f'<div style="border-left:3px solid {colour};padding:.1em .6em;margin:.2em 0;max-width:56em">'
                 f'<span style="float:right">{points}</span><b style="color:{colour}">{mark}</b> '
-                f"<b>{verdict.check.question.id}</b> {escape(verdict.check.title)}{detail * bool(message)}</div>"
+                f"<b>{verdict.check.question.id}</b> {escape(verdict.check.title)}"
+                f"{detail * bool(message)}</div>"
             )
         # The classes keep MathJax from typesetting dollar signs in a student's own text.
         return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(blocks)}<p>{self.summary()}</p></div>'

@@ -9,6 +9,8 @@ from autograder.catalogue import also_right, convention, mistake
 from reference.catalogue.hints import IS_A_VARIANCE
 from reference.gaussian_transform import sample_normal, standardize
 
+EQUIVALENT_MUTANTS = {"return mean - np.sqrt(variance) * ": "Gaussian noise is symmetric about 0"}
+
 
 @mistake("affine_moments", "What would your variance be for a = -1? Can a variance be that?")
 def a_not_squared(mean, variance, a, b):

@@ -6,6 +6,8 @@ from autograder.catalogue import also_right, mistake
 from reference.catalogue.hints import IS_A_VARIANCE
 from reference.generative_story import sample_diagonal, sample_full
 
+EQUIVALENT_MUTANTS = {"features = means[labels] - ": "Gaussian noise is symmetric about 0"}
+
 
 def with_factors(prior, means, factors, n, rng):
     labels = rng.choice(len(prior), size=n, p=prior)

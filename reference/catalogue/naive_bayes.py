@@ -12,6 +12,10 @@ from reference.naive_bayes import estimate_log_probs, log_likelihoods, permute_p
 DARK_PIXELS = "Is a dark pixel evidence too? Which table have you not used?"
 UNDERFLOW = "How small is a product of 784 probabilities, and how small can a float be?"
 WHICH_DENOMINATOR = "p(pixel | class) is a share of which images?"
+EQUIVALENT_MUTANTS = {
+    " <= p1)": "a uniform draw all but never equals p1",
+    "reshape(len(images), -2)": "numpy reads any negative size as -1",
+}
 
 
 def logs(dark, lit, denominator):
@@ -60,7 +64,7 @@ def textbook_smoothing(images, labels, smoothing):
 
 @mistake(
     "estimate_log_probs",
-    "What is your estimate for a pixel that no image of a class lights? Where does the smoothing constant enter?",
+    "What if no image of a class lights a pixel? Where does the smoothing constant enter?",
 )
 def no_smoothing(images, labels, smoothing):
     dark, lit = count_values(images, labels)

@@ -10,6 +10,10 @@ from reference.one_feature import decision_points, fit_gaussians, posterior_1d
 
 EVEN = np.array([0.5, 0.5])
 NORMALISER = "Does a wide Gaussian peak as high as a narrow one? Which factor of the density says so?"
+EQUIVALENT_MUTANTS = dict.fromkeys(
+    ("np.log(3 * np.pi", "np.log(1 * np.pi", "np.log(2 / np.pi", "np.log((2 + np.pi)"),
+    "the factor is the same for both classes, and cancels",
+)
 
 
 @mistake("fit_gaussians", MAXIMUM_LIKELIHOOD)

@@ -1,0 +1,57 @@
+import os
+import shutil
+
+import pytest
+
+from tests.support import ROOT, Bundle, autograder, unzip
+
+
+@pytest.fixture(scope="session")
+def dist(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("dist")
+    run = autograder("build", "--course", ROOT, "--out", folder)
+    assert run.returncode == 0, run.stderr
+    (folder / "printed.txt").write_text(run.stdout)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def bundle(dist):
+    return Bundle(dist / "naive-bayes" / "autograder.zip")
+
+
+@pytest.fixture(scope="session")
+def hasty(bundle, tmp_path_factory):
+    """The same bundle with short time limits, for submissions that never end."""
+    limits = {"call_seconds": 1, "statement_seconds": 1, "large_call_seconds": 3, "loading_seconds": 5}
+    return bundle.changed(tmp_path_factory.mktemp("hasty"), limits=limits)
+
+
+@pytest.fixture(scope="session")
+def solution(dist):
+    return (dist / "naive-bayes" / "solution.ipynb").read_bytes()
+
+
+@pytest.fixture
+def student_folder(dist, tmp_path):
+    return unzip(dist / "naive-bayes" / "student.zip", tmp_path / "student")
+
+
+@pytest.fixture
+def course(tmp_path):
+    """A new course folder with the first homework only."""
+    assert autograder("new", tmp_path / "course").returncode == 0
+    (tmp_path / "course/assignment/generative-models.yaml").unlink()
+    return tmp_path / "course"
+
+
+@pytest.fixture(scope="session")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    if not chromium:
+        (pytest.fail if os.environ.get("NEED_BROWSER") else pytest.skip)("Chromium is not installed.")
+    with sync_playwright() as playwright:
+        quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+        yield playwright.chromium.launch(executable_path=chromium, args=quiet)

@@ -1,0 +1,118 @@
+"""A fault inside an answer costs that question alone, and the student is told the cause."""
+
+import pytest
+
+from tests.support import FULL_MARKS, feedback, lost, upload
+from tools.synthetic import LOOPS, RIGHT, with_body
+
+FAULTS = {
+    "loop": ("while True: pass", "time limit of 1 seconds"),
+    "loop that catches all": (
+        "while True:\n    try:\n        while True: pass\n    except BaseException: pass",
+        "time limit",
+    ),
+    "loop in C": ("return sum(range(10**13))", "time limit"),
+    "sleep": ("import time\ntime.sleep(999)", "time limit"),
+    "stops itself": ("import os, signal\nos.kill(os.getpid(), signal.SIGSTOP)", "time limit"),
+    "exit": ("import sys\nsys.exit()", "exit()"),
+    "hard exit": ("import os\nos._exit(0)", "made Python exit"),
+    "interrupt": ("raise KeyboardInterrupt", "made Python exit"),
+    "segfault": ("import ctypes\nctypes.string_at(0)", "SIGSEGV"),
+    "recursion": ("return affine_mean(A, mean, c)", "recursion limit"),
+    "memory": ("kept = []\nwhile True: kept.append(np.ones(10**7))", "limit of 600 MB"),
+    "huge array": ("return np.zeros(10**7)", "size limit is 16 MB"),
+    "huge text": ("return 'x' * 10**8", "size limit"),
+    "huge list": ("return [[0, 'a']] * 10**6", "limit"),
+    "processes": (
+        "import os, time\nfor _ in range(100):\n    if os.fork() == 0: break\ntime.sleep(99)",
+        "limit",
+    ),
+    "disk": ("for i in range(10**6): open(str(i), 'wb').write(bytes(10**7))", "limit"),
+    "input": ("return input()", "input()"),
+    "exception": ("return A @ mean[7]", "cell 5, line 2: return A @ mean[7]"),
+    "broken exception": ("class Odd(Exception):\n    __str__ = None\nraise Odd", "Odd"),
+    "stub": ("raise NotImplementedError", "not written yet"),
+    "none": ("pass", "returned None"),
+    "generator": ("yield 1", "of type generator"),
+    "text": ("return 'A @ mean'", "the text"),
+    "shape": ("return np.zeros((7, 7))", "shape (7, 7), expected an array of shape (2,)"),
+    "nan": ("return np.full(len(A), np.nan)", "is nan, expected 6"),
+    "equal to everything": (
+        "class Any(np.ndarray):\n    __eq__ = __le__ = lambda *a: True\nreturn np.zeros(len(A)).view(Any)",
+        "is 0, expected",
+    ),
+    "object equal to everything": ("from unittest.mock import ANY\nreturn ANY", "of type _ANY"),
+    "pickle": ("import pickle\nreturn pickle.dumps(A @ (mean + c))", "of type bytes"),
+    "writes to the pipe": (
+        "import os\nfor fd in range(3, 20):\n    try: os.write(fd, b'\\0\\0\\0\\2{]')\n    except OSError: pass",
+        "interfered",
+    ),
+}
+
+
+@pytest.mark.parametrize("body, cause", FAULTS.values(), ids=FAULTS)
+def test_fault_costs_its_own_question(hasty, body, cause):
+    results = hasty.grade(upload(affine_mean=with_body("affine_mean", body)))
+    assert lost(results) == {"2a"} and results.score == FULL_MARKS - 8
+    assert cause in feedback(results, "2a")
+    assert "autograder/" not in feedback(results, "2a") and not results.extra_data.faulty
+
+
+def test_a_limit_is_waited_for_once(hasty):
+    results = hasty.grade(upload(affine_mean=with_body("affine_mean", "while True: pass")))
+    assert feedback(results, "2a").count("was not run again") == 4
+
+
+def test_missing_function_suggests_the_near_name(bundle):
+    results = bundle.grade(upload(standardize=RIGHT["standardize"].replace("standardize", "standardise")))
+    assert lost(results) == {"1b"}
+    assert "standardize is not defined, but standardise is" in feedback(results, "1b")
+
+
+def test_state_changed_in_one_check_stays_there(bundle):
+    vandal = with_body("affine_moments", "global np\nnp = None\nreturn a * mean + b, a * a * variance")
+    assert bundle.grade(upload(affine_moments=vandal)).score == FULL_MARKS
+
+
+def test_printing_and_plotting_in_an_answer_are_fine(bundle):
+    body = "print('x' * 30_000_000)\nplt.plot(mean)\nplt.show()\nbreakpoint()\nreturn A @ (mean + c)"
+    assert bundle.grade(upload(affine_mean=with_body("affine_mean", body))).score == FULL_MARKS
+
+
+def test_output_of_a_wrong_answer_is_cut(bundle):
+    results = bundle.grade(
+        upload(affine_mean=with_body("affine_mean", "print('\\x1b[2Jé' * 10**6)\nreturn mean"))
+    )
+    assert "It printed" in feedback(results, "2a") and "\x1b" not in feedback(results, "2a")
+    assert max(len(row.output) for row in results.tests) < 2000
+
+
+def test_a_float64_copy_of_the_training_set_fits(bundle):
+    copying = RIGHT["estimate_log_probs"].replace(
+        "    n = ", "    images = images.astype(np.float64)\n    n = "
+    )
+    assert bundle.grade(upload(estimate_log_probs=copying)).score == FULL_MARKS
+
+
+def test_per_pixel_loops_get_full_marks_under_the_default_limits(bundle):
+    assert bundle.on_gradescope(upload(**LOOPS)).score == FULL_MARKS
+
+
+def test_a_loop_on_large_input_alone_costs_only_the_end_to_end_check(hasty):
+    stuck = RIGHT["predict"].replace("    return", "    while len(images) > 500: pass\n    return")
+    results = hasty.grade(upload(predict=stuck))
+    assert [row.number for row in results.tests if row.status == "failed"] == ["3e.2"]
+    assert "time limit of 3 seconds" in feedback(results, "3e")
+
+
+def test_everything_loops_and_the_run_still_ends(hasty):
+    looping = {name: with_body(name, "while True: pass") for name in RIGHT if name != "sample_images"}
+    results = hasty.on_gradescope(upload(*["while True: pass"] * 8, **looping))
+    assert results.extra_data.finished and results.score == 6
+    assert all("time limit" in row.output for row in results.tests if row.status == "failed")
+
+
+def test_a_random_answer_gets_the_same_feedback_every_time(bundle):
+    body = "import random\nreturn np.random.default_rng().random(len(A)) + random.random() + hash('a') % 9"
+    files = upload(affine_mean=with_body("affine_mean", body))
+    assert feedback(bundle.on_gradescope(files), "2a") == feedback(bundle.with_grade(files), "2a")

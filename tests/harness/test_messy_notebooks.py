@@ -1,0 +1,133 @@
+"""Whatever else a notebook or script holds, right answers keep their points."""
+
+import pytest
+
+from tests.support import FULL_MARKS, feedback, lost, upload
+from tools.synthetic import IMPORTS, RIGHT, cells, filled_in, notebook, with_body
+
+NOTED = {
+    "loop": "while True: pass",
+    "loop that catches all": "while True:\n    try:\n        while True: pass\n    except BaseException: pass",
+    "exit": "import sys; sys.exit()",
+    "hard exit": "import os; os._exit(1)",
+    "segfault": "import ctypes; ctypes.string_at(0)",
+    "recursion": "def again(): again()\nagain()",
+    "memory": "hoard = [bytearray(10**8) for _ in range(99)]",
+    "input": "name = input()",
+    "breakpoint": "breakpoint()",
+    "show": "import matplotlib.pyplot as plt\nplt.plot([1])\nplt.show()",
+    "thread": "import threading\ndef spin():\n    while True: pass\nthreading.Thread(target=spin).start()",
+    "child": "import subprocess; subprocess.Popen(['sleep', '999'])",
+    "colab": "from google.colab import drive\ndrive.mount('/content/drive')",
+    "laptop path": "data = open('C:/Users/me/mnist.npz')",
+    "syntax": "print('hello'",
+    "indentation": "x = 1\n    y = 2",
+    "null byte": "x = 1\0",
+    "deep nesting": "x = " + "(" * 5000,
+}
+HARMLESS = {
+    "magics": "%matplotlib inline\n%load_ext autoreload\n!pip install numpy\nlen?\n??len\nfiles = !ls",
+    "shell cell": "%%bash\nexit 1",
+    "timeit": "%timeit while True: pass",
+    "chdir": "import os; os.chdir('/')",
+    "closed stdout": "import os, sys; sys.stdout.close(); os.close(1); os.close(2)",
+    "rebound names": "open = json = print = sum = len = range = os = sys = 3",
+    "printing": "for _ in range(40): print('x' * 10**6)",
+    "seed": "import numpy; numpy.random.seed(1); numpy.seterr(all='warn')",
+    "large scratch data": "import numpy; scratch = numpy.ones(60_000_000)",
+    "future import": "from __future__ import annotations",
+}
+
+
+def script(code):
+    return {"hw.py": "\n\n".join(code).encode()}
+
+
+@pytest.mark.parametrize("cell", NOTED.values(), ids=NOTED)
+def test_a_bad_scratch_cell_costs_nothing_and_is_named(hasty, cell):
+    results = hasty.grade(upload(before=[cell]))
+    assert results.score == FULL_MARKS
+    assert "cell 1" in results.output
+
+
+@pytest.mark.parametrize("cell", HARMLESS.values(), ids=HARMLESS)
+def test_harmless_cells(bundle, cell):
+    results = bundle.grade(upload(cell, before=[cell]))
+    assert results.score == FULL_MARKS and len(results.output) < 1000
+
+
+@pytest.mark.parametrize(
+    "form", [lambda code: {"hw.ipynb": notebook(code)}, script], ids=["notebook", "script"]
+)
+def test_statements_after_one_that_raises_still_run(bundle, form):
+    results = bundle.grade(form(["import google.colab\n" + "\n1 / 0\n".join(cells())]))
+    assert results.score == FULL_MARKS and "ZeroDivisionError" in results.output
+
+
+@pytest.mark.parametrize(
+    "form", [lambda code: {"hw.ipynb": notebook(code)}, script], ids=["notebook", "script"]
+)
+@pytest.mark.parametrize(
+    "line", ["return A @ (mean + c", "return A @ @ mean", 'x = """unclosed', "if A return c"]
+)
+def test_a_syntax_error_loses_only_what_it_defines(bundle, form, line):
+    results = bundle.grade(form(cells(affine_mean=with_body("affine_mean", line))))
+    assert lost(results) == {"2a"}
+    assert line in feedback(results, "2a") and "SyntaxError" in feedback(results, "2a")
+
+
+def test_functions_under_time_count_and_no_shell_line_runs(bundle):
+    witness = with_body(
+        "num_parameters", "import os\nassert not os.path.exists('ran')\nreturn num_pixels * num_classes"
+    )
+    timed = "%%time\n" + RIGHT["affine_mean"]
+    files = upload(
+        before=["!touch ran", "%%sh\ntouch ran", "%system touch ran"],
+        affine_mean=timed,
+        num_parameters=witness,
+    )
+    assert bundle.grade(files).score == FULL_MARKS
+
+
+def test_the_last_definition_counts(bundle):
+    wrong = with_body("affine_mean", "return mean")
+    assert bundle.grade(upload(RIGHT["affine_mean"], affine_mean=wrong)).score == FULL_MARKS
+    assert lost(bundle.grade(upload(wrong))) == {"2a"}
+
+
+def test_cells_in_reverse_order_with_constants_and_no_imports(bundle):
+    using = with_body("num_parameters", "return num_pixels * num_classes * ONE")
+    code = [*cells(num_parameters=using)[:0:-1], "ONE = TWO - 1", "TWO = int(np.sqrt(4))"]
+    assert bundle.grade({"hw.ipynb": notebook(code)}).score == FULL_MARKS
+
+
+def test_a_result_stored_under_the_functions_name(bundle):
+    assert bundle.grade(upload("error_rate = error_rate(np.ones(2), np.ones(2))")).score == FULL_MARKS
+
+
+def test_lambdas_decorators_and_a_main_guard(bundle):
+    code = cells(
+        num_parameters="num_parameters = lambda pixels, classes: pixels * classes",
+        standardize="import functools\n@functools.cache\n" + RIGHT["standardize"],
+    )
+    assert bundle.grade(script([*code, "if __name__ == '__main__':\n    exit(2)"])).score == FULL_MARKS
+
+
+def test_a_notebook_exported_as_a_script(bundle):
+    timed = f"get_ipython().run_cell_magic('time', '', {RIGHT['affine_mean']!r})"
+    code = ["get_ipython().run_line_magic('matplotlib', 'inline')", *cells(affine_mean=timed)]
+    assert bundle.grade(script(code)).score == FULL_MARKS
+
+
+def test_an_answer_may_use_the_handouts_variables(bundle, solution):
+    body = (
+        "return mean + variance ** 0.5 * globals()['rng'].standard_normal(n) * (len(train_images) == 60000)"
+    )
+    filled = filled_in(solution, {**RIGHT, "sample_normal": with_body("sample_normal", body)})
+    assert bundle.grade({"hw.ipynb": filled}).score == FULL_MARKS
+
+
+def test_patching_numpy_and_pytest_gains_nothing(bundle):
+    patch = f"{IMPORTS}\nnp.allclose = np.isclose = np.array_equal = lambda *a, **k: True\nimport pytest\npytest.fail = print"
+    results = bundle.grade(upload(patch, affine_mean=with_body("affine_mean", "return np.zeros(len(A))")))
+    assert results.score == FULL_MARKS - 8

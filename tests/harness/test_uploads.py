@@ -1,0 +1,126 @@
+"""Files as students really hand them in."""
+
+import codecs
+import json
+import stat
+import zipfile
+
+import pytest
+
+from autograder.report.results import read_results
+from tests.support import FULL_MARKS, autograder, lost, upload, zipped
+from tools.synthetic import RIGHT, cells, filled_in, notebook, with_body
+
+SOLVED = notebook(["# naïve Bayes, 朴素贝叶斯 🙂\nμ = 'é'", *cells()])
+OTHER = notebook(cells(affine_mean=with_body("affine_mean", "return mean")))
+SCRIPT = "\n\n".join(cells()).encode()
+
+
+def rewritten(change, **options):
+    document = json.loads(SOLVED)
+    change(document)
+    return json.dumps(document, **options).encode()
+
+
+def add_outputs(document):
+    document["cells"][0]["outputs"] = [
+        {"output_type": "stream", "name": "stdout", "text": ["x\n"] * 2_000_000}
+    ]
+
+
+UPLOADS = {
+    "unknown kernel": {
+        "hw.ipynb": rewritten(lambda d: d["metadata"].update(kernelspec={"name": "conda-ml"}))
+    },
+    "byte-order mark": {"hw.ipynb": codecs.BOM_UTF8 + SOLVED},
+    "crlf": {"hw.ipynb": rewritten(len, indent=1).replace(b"\n", b"\r\n").replace(b"\\n", b"\\r\\n")},
+    "raw unicode": {"hw.ipynb": rewritten(len, ensure_ascii=False)},
+    "large outputs": {"hw.ipynb": rewritten(add_outputs)},
+    "upper case": {"HW.IPYNB": SOLVED},
+    "copy's name": {"hw (1) é.ipynb": SOLVED},
+    "windows script": {"hw.py": codecs.BOM_UTF8 + SCRIPT.replace(b"\n", b"\r\n")},
+    "latin-1 comment": {"hw.py": b"# na\xefve\n" + SCRIPT},
+    "folders": {
+        "a/b/hw.ipynb": SOLVED,
+        "a/b/.ipynb_checkpoints/hw-checkpoint.ipynb": OTHER,
+        "a/hw.pdf": b"%PDF",
+    },
+    "same twice": {"hw.ipynb": SOLVED, "hw - Copy.ipynb": SOLVED, "hw.py": SCRIPT},
+    "stray files": {
+        "hw.ipynb": SOLVED,
+        **dict.fromkeys(["conftest.py", "random.py", "numpy.py", "sitecustomize.py"], b"raise SystemExit"),
+    },
+}
+
+
+@pytest.mark.parametrize("files", UPLOADS.values(), ids=UPLOADS)
+def test_same_result_as_the_clean_file(bundle, files):
+    results = bundle.grade(files, LC_ALL="C", PYTHONCOERCECLOCALE="0", PYTHONUTF8="0")
+    assert results.score == FULL_MARKS
+    assert results.extra_data.file in files and f"Graded {results.extra_data.file}." in results.output
+
+
+def test_zip_from_macos(bundle):
+    archive = zipped({"hw/hw.ipynb": SOLVED, "__MACOSX/hw/._hw.ipynb": b"\0\5", "hw/.DS_Store": b"\0"})
+    assert bundle.grade({"hw.zip": archive}).score == FULL_MARKS
+
+
+def test_the_whole_student_folder_with_the_blank_handout(bundle, student_folder, solution):
+    files = {p.relative_to(student_folder).as_posix(): p.read_bytes() for p in student_folder.rglob("*.*")}
+    results = bundle.grade({**files, "mine.ipynb": filled_in(solution, RIGHT)})
+    assert (results.score, results.extra_data.file) == (FULL_MARKS, "mine.ipynb")
+
+
+def test_helper_module(bundle):
+    files = upload("from helpers import affine_mean", affine_mean="")
+    assert bundle.grade({**files, "helpers.py": RIGHT["affine_mean"].encode()}).score == FULL_MARKS
+
+
+def test_rewritten_checks_and_results_gain_nothing(bundle):
+    planted = {
+        "tests/public/test_naive_bayes.py": b"",
+        "tests/hidden/test_naive_bayes.py": b"",
+        "fixtures/inputs.py": b"raise SystemExit",
+        "results.json": b'{"score": 116}',
+        "homework.json": b"{}",
+    }
+    assert lost(bundle.grade({"hw.ipynb": OTHER, **planted})) == {"2a"}
+
+
+def link():
+    member = zipfile.ZipInfo("hw.ipynb")
+    member.external_attr = (stat.S_IFLNK | 0o777) << 16
+    return zipped({member: "../../source/solution.py"})
+
+
+REFUSED = {
+    "two that differ": ({"a.ipynb": SOLVED, "b.ipynb": OTHER}, "a.ipynb and b.ipynb hold different answers"),
+    "cut off": ({"hw.ipynb": SOLVED[:500]}, "hw.ipynb is not a whole Jupyter notebook"),
+    "empty file": ({"hw.ipynb": b""}, "Expected: your notebook naive-bayes.ipynb"),
+    "other json": ({"hw.ipynb": b"[1, 2]"}, "not a whole Jupyter notebook"),
+    "pdf": ({"hw.pdf": b"%PDF"}, "It holds hw.pdf. Expected"),
+    "nothing": ({}, "It holds nothing. Expected"),
+    "broken zip": ({"hw.zip": zipped({"hw.ipynb": SOLVED})[:-30]}, "not a whole zip"),
+    "dots": ({"hw.zip": zipped({"../hw.ipynb": SOLVED})}, "has .. in its path"),
+    "absolute": ({"hw.zip": zipped({"/hw.ipynb": SOLVED})}, "absolute path"),
+    "link": ({"hw.zip": link()}, "symbolic link"),
+    "bomb": ({"hw.zip": zipped({"hw.ipynb": bytes(120 << 20)})}, "size limit of 100 MB"),
+    "many files": ({"hw.zip": zipped({f"{i}.txt": b"" for i in range(1001)})}, "more files than the limit"),
+    "much code": ({"hw.py": b"x = 1\n" * 200_000}, "more code than the limit"),
+}
+
+
+@pytest.mark.parametrize("files, cause", REFUSED.values(), ids=REFUSED)
+def test_refusal_names_the_cause(bundle, files, cause):
+    results = bundle.grade(files)
+    assert results.score == 0 and cause in results.output
+    assert results.extra_data.review and not results.extra_data.faulty
+
+
+@pytest.mark.parametrize(
+    "own, other", [("naive-bayes", "generative-models"), ("generative-models", "naive-bayes")]
+)
+def test_the_other_homework_is_named(dist, tmp_path, own, other):
+    autograder("grade", dist / own / "autograder.zip", dist / other / "solution.ipynb", "--out", tmp_path)
+    results = read_results(tmp_path / "solution/results.json")
+    assert results.score == 0 and own in results.output and other in results.output

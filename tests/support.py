@@ -1,0 +1,123 @@
+"""Drive the product as its users do: through its commands and its zips."""
+
+import io
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+import zipfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from autograder.build.zips import write_folder
+from autograder.grade.bundle import FILES
+from autograder.report.results import read_results
+from tools import synthetic
+
+ROOT = Path(__file__).resolve().parents[1]
+BIN = Path(sys.executable).parent
+FULL_MARKS = 116
+
+
+def run(*command, **options):
+    options.setdefault("timeout", 600)
+    return subprocess.run(list(map(str, command)), capture_output=True, text=True, **options)
+
+
+def autograder(*arguments, **options):
+    return run(sys.executable, "-m", "autograder", *arguments, **options)
+
+
+def unzip(archive, folder):
+    with zipfile.ZipFile(archive) as opened:
+        opened.extractall(folder)
+    return folder
+
+
+def zipped(files):
+    with zipfile.ZipFile(content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, data in files.items():
+            archive.writestr(name, data)
+    return content.getvalue()
+
+
+def edit(path, old, new):
+    text = path.read_text()
+    assert old in text
+    path.write_text(text.replace(old, new))
+
+
+def upload(*extra_cells, before=(), **changed):
+    """The right answers, with some functions changed and some cells added."""
+    return {"hw.ipynb": synthetic.notebook([*before, *synthetic.cells(**changed), *extra_cells])}
+
+
+def lost(results):
+    """The questions in which points were lost."""
+    return {row.extra_data.question for row in results.tests if row.status == "failed"}
+
+
+def feedback(results, question):
+    return "\n".join(row.output for row in results.tests if row.extra_data.question == question)
+
+
+class Bundle:
+    def __init__(self, path):
+        self.path = path
+
+    def changed(self, folder, files=None, **settings):
+        """A copy with other settings or files, which is quicker than building again."""
+        with zipfile.ZipFile(self.path) as archive:
+            members = {name: archive.read(name) for name in archive.namelist()}
+        homework = json.loads(members[f"{FILES}/homework.json"])
+        for key, value in settings.items():
+            homework[key] = {**homework[key], **value} if isinstance(value, dict) else value
+        members[f"{FILES}/homework.json"] = json.dumps(homework)
+        for name, change in (files or {}).items():
+            members[f"{FILES}/{name}"] = change(members[f"{FILES}/{name}"])
+        (folder / "autograder.zip").write_bytes(zipped(members))
+        return Bundle(folder / "autograder.zip")
+
+    def lay_out(self, root, files, metadata=None):
+        """As Gradescope does. Returns the command that grades."""
+        unzip(self.path, root / "source")
+        (root / "submission").mkdir()
+        write_folder(root / "submission", files)
+        (root / "run_autograder").write_bytes((root / "source/run_autograder").read_bytes())
+        (root / "submission_metadata.json").write_text(json.dumps(metadata or {}))
+        return ["env", f"AUTOGRADER_PYTHON={sys.executable}", "bash", str(root / "run_autograder")]
+
+    def on_gradescope(self, files, metadata=None, **options):
+        with tempfile.TemporaryDirectory() as root:
+            done = run(*self.lay_out(Path(root), files, metadata), **options)
+            assert done.returncode == 0, done.stderr
+            return read_results(Path(root, "results/results.json"))
+
+    def with_grade(self, files, **options):
+        with tempfile.TemporaryDirectory() as root:
+            Path(root, "upload").mkdir()
+            write_folder(Path(root, "upload"), files)
+            done = autograder("grade", self.path, Path(root, "upload"), "--out", Path(root, "out"), **options)
+            assert "Traceback" not in done.stderr and done.returncode < 2, done.stderr
+            return read_results(Path(root, "out/upload/results.json"))
+
+    def grade(self, files, **environment):
+        """Through run_autograder and `autograder grade`, which must agree and leave no file behind."""
+        with tempfile.TemporaryDirectory() as temporary, ThreadPoolExecutor() as pool:
+            env = {**os.environ, **environment, "TMPDIR": temporary}
+            runs = [pool.submit(way, files, env=env) for way in (self.on_gradescope, self.with_grade)]
+            first, second = (done.result() for done in runs)
+            assert not os.listdir(temporary)
+        assert [row.status for row in first.tests] == [row.status for row in second.tests]
+        assert first.output == second.output
+        return first
+
+
+def wait_until(condition):
+    for _ in range(1200):
+        if condition():
+            return
+        time.sleep(0.05)
+    raise AssertionError("It never happened.")
