@@ -11,6 +11,9 @@ import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import nbformat
+
+from autograder.build.notebooks import execute
 from autograder.build.zips import write_folder
 from autograder.grade.bundle import FILES
 from autograder.report.results import read_results
@@ -121,3 +124,16 @@ def wait_until(condition):
             return
         time.sleep(0.05)
     raise AssertionError("It never happened.")
+
+
+def run_in_kernel(folder, content, *more_cells, saved_as="naive-bayes.ipynb"):
+    """Save a notebook, run it with more cells in a real kernel, and return each cell's outputs as text."""
+    (folder / saved_as).write_bytes(content)
+    document = nbformat.reads(content.decode(), 4)
+    document.cells += map(nbformat.v4.new_code_cell, more_cells)
+    execute(document.cells, folder)
+    return [
+        "".join(output.get("text") or output.get("data", {}).get("text/plain", "") for output in cell.outputs)
+        for cell in document.cells
+        if cell.cell_type == "code"
+    ]

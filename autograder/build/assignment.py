@@ -169,6 +169,12 @@ class Assignment:
                     )
 
     def _check_suites(self) -> None:
+        for check in self.checks:
+            suite = suite_file(self.course, self.homework, check.hidden)
+            if re.search(rb"(?m)^\s*(from|import) reference\b", suite.read_bytes()):
+                raise UsageError(
+                    f"{suite} imports the reference. Use student.expect(value) to compare with it."
+                )
         public = {check.question.id for check in self.checks if not check.hidden}
         for index, question in enumerate(self.settings.questions):
             if question.functions and question.id not in public:

@@ -33,7 +33,8 @@ def build(course: Path, name: str, dist: Path) -> str:
         scratch, made = Path(temporary), Path(temporary, "made")
         made.mkdir()
         write_folder(scratch / "student", handed_out)
-        executing = pool.submit(notebooks.execute, solution, scratch / "student")
+        # The last cell exports the saved notebook, which does not exist yet.
+        executing = pool.submit(notebooks.execute, solution.cells[:-1], scratch / "student")
         write_zip(made / "student.zip", handed_out)
         write_bundle(made / "autograder.zip", grading_files(assignment, exam), assignment.settings)
         blank = _trial(made / "autograder.zip", scratch / "student" / f"{name}.ipynb", scratch / "blank")

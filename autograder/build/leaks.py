@@ -10,7 +10,7 @@ from autograder.judge.suite import suite_file
 from autograder.read.notebook import as_text
 
 # Shorter passages, such as `return mean`, turn up by chance.
-MIN_CODE, MIN_PROSE = 24, 60
+MIN_FORMULA, MIN_BODY, MIN_PROSE = 10, 24, 60
 
 
 def find_leaks(assignment: Assignment, files: Files) -> list[str]:
@@ -33,11 +33,11 @@ def _secrets(assignment: Assignment) -> Iterator[tuple[str, str]]:
     for name in reference.functions.keys() - given:
         text = reference.definitions[name].text
         body = [node for node in reference.functions[name].body if not isinstance(node, ast.Expr)]
-        lines = [ast.get_source_segment(text, node) or "" for node in body]
-        # A line by itself gives an answer away only if it computes something.
-        formulas = [line for line, node in zip(lines, body, strict=True) if _is_formula(node)]
-        for passage in ("\n".join(lines), *formulas):
-            if len(_squeezed(passage)) >= MIN_CODE:
+        whole = "".join(ast.get_source_segment(text, node) or "" for node in body)
+        values = [node.value for node in body if isinstance(node, ast.Assign | ast.Return) and node.value]
+        formulas = [ast.get_source_segment(text, value) or "" for value in values if _is_formula(value)]
+        for passage, shortest in [(whole, MIN_BODY), *((formula, MIN_FORMULA) for formula in formulas)]:
+            if len(_squeezed(passage)) >= shortest:
                 yield f"the solution of {name}", passage
     hidden = suite_file(assignment.course, assignment.homework, hidden=True)
     source = as_text(hidden.read_bytes()) if hidden.exists() else ""
@@ -55,9 +55,8 @@ def _secrets(assignment: Assignment) -> Iterator[tuple[str, str]]:
                     yield f"the model answer to {blank.question}", paragraph
 
 
-def _is_formula(node: ast.stmt) -> bool:
-    operations = sum(isinstance(part, ast.BinOp) for part in ast.walk(node))
-    return operations >= 2 or (operations == 1 and isinstance(node, ast.Return))
+def _is_formula(value: ast.expr) -> bool:
+    return sum(isinstance(part, ast.BinOp) for part in ast.walk(value)) >= 2
 
 
 def _readable(name: str, content: bytes) -> str:

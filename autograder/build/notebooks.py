@@ -28,14 +28,14 @@ def as_bytes(document: Any) -> bytes:
     return (v4.writes(document) + "\n").encode()
 
 
-def execute(document: Any, folder: Path) -> None:
-    """Fills in the outputs. `folder` holds the unzipped student.zip."""
+def execute(cells: list[Any], folder: Path) -> None:
+    """Fills in the cells' outputs. `folder` holds the unzipped student.zip."""
     from jupyter_client.kernelspec import KernelSpecManager
     from jupyter_client.manager import AsyncKernelManager
     from nbclient import NotebookClient
     from nbclient.exceptions import CellExecutionError
 
-    *cells, export = document.cells  # exporting needs a saved notebook, which does not exist yet
+    document = v4.new_notebook()
     document.cells = cells
     with tempfile.TemporaryDirectory() as private:
         # With no kernel folders to search, "python3" is this interpreter, whatever the user has registered.
@@ -53,4 +53,3 @@ def execute(document: Any, folder: Path) -> None:
             raise BuildFailed(
                 f"The notebook's cell {failed.id} raised {error.ename}: {error.evalue}"
             ) from None
-    document.cells.append(export)

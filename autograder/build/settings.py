@@ -1,8 +1,10 @@
 """Read assignment/NAME.yaml. Whatever is wrong in it is refused with its line and the likely fix."""
 
 import difflib
+import math
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -99,11 +101,10 @@ class SettingsFile:
         return value
 
     def _number(self, place: str, value: Any) -> Any:
-        try:
-            return msgspec.convert(value, int | float, strict=False)
-        except msgspec.ValidationError:
-            problem = f"{place.rpartition('.')[2]} is {value!r}. Expected a number, such as 0.5."
-            raise self.error(place, problem) from None
+        with suppress(msgspec.ValidationError):
+            if math.isfinite(number := msgspec.convert(value, int | float, strict=False)):
+                return number
+        raise self.error(place, f"{place.rpartition('.')[2]} is {value!r}. Expected a number, such as 0.5.")
 
     def _explain(self, message: str) -> UsageError:
         problem, _, at = message.partition(" - at `")

@@ -98,7 +98,7 @@ def _equal(received: Any, expected: Any) -> bool:
 
 
 def _relations(label: str, received: Samples, expected: Samples) -> Iterator[tuple[str, Samples]]:
-    yield f"Is {label} transposed?", tuple(array.T for array in expected)
+    yield f"Is {label} transposed?", tuple(a.swapaxes(-1, -2) if a.ndim > 1 else a for a in expected)
     ours, theirs = (np.concatenate([a.astype(float).ravel() for a in side]) for side in (received, expected))
     # Any one number is some multiple of any other, so a relation must hold for several.
     if ours.shape != theirs.shape or len(np.unique(theirs[theirs != 0].round(6))) < 2:

@@ -65,6 +65,8 @@ def import_file(path: Path) -> ModuleType:
 
 
 def question_id_of(check_name: str) -> str:
+    if not check_name.startswith("test_"):
+        raise UsageError(f"{check_name} belongs to no question. Name a check like test_1a_what_it_tries.")
     return check_name.split("_")[1].lower()
 
 
@@ -87,7 +89,8 @@ def load_checks(folder: Path, homework: Homework) -> list[Check]:
 
 def _checks_in(module: ModuleType | None, question: Question, hidden: bool) -> Iterator[Check]:
     for name, function in vars(module).items() if module else ():
-        if name.startswith("test_") and question_id_of(name) == question.id.lower():
+        is_check = name.startswith("test") and getattr(function, "__globals__", None) is vars(module)
+        if is_check and question_id_of(name) == question.id.lower():
             title = (function.__doc__ or name.removeprefix("test_").replace("_", " ")).strip().split("\n")[0]
             cases = _cases(function)
             for count, case in enumerate(cases, start=1):

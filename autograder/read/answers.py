@@ -58,13 +58,18 @@ def read_answers(path: Path, homework: Homework) -> dict[str, list[Part]]:
 
 def collect_answers(cells: list[Cell], homework: Homework) -> dict[str, list[Part]]:
     by_id = {cell.id.encode(): cell for cell in homework.handout}
-    by_first_line = {_first_line(cell.source): cell for cell in homework.handout}
+    first_lines = [_first_line(cell.source) for cell in homework.handout]
+    by_first_line = {
+        line: cell
+        for line, cell in zip(first_lines, homework.handout, strict=True)
+        if first_lines.count(line) == 1
+    }
     questions = {question.id.lower(): question.id for question in homework.questions}
     answers: dict[str, list[Part]] = {}
     current = GENERAL
     for cell in cells:
         text = cell.text()
-        original = by_first_line.get(_first_line(text)) or by_id.get(bytes(cell.id).strip(b'"'))
+        original = by_id.get(bytes(cell.id).strip(b'"')) or by_first_line.get(_first_line(text))
         named = cell.cell_type != "code" and (NAMED_ANSWER.match(text) or QUESTION_HEADING.match(text))
         if named and named[1].lower() in questions:
             current = questions[named[1].lower()]

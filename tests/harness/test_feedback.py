@@ -1,0 +1,122 @@
+"""Failures teach, and a mistake costs once."""
+
+import pytest
+
+from tests.support import FULL_MARKS, feedback, lost, upload
+from tools.synthetic import RIGHT, with_body
+
+
+def counting(formula):
+    return with_body(
+        "estimate_log_probs",
+        "n = np.bincount(labels).reshape(10, 1, 1)\n"
+        "lit = np.array([images[labels == y].sum(0) for y in range(10)], float)\n"
+        f"return [{formula} for c in (n - lit, lit)]",
+    )
+
+
+def test_a_message_gives_input_worst_entry_and_hint(bundle):
+    results = bundle.on_gradescope(upload(estimate_log_probs=counting("np.log(c / n)")))
+    message = next(row.output for row in results.tests if row.number == "3c.1")
+    assert message.startswith("estimate_log_probs: log_p0[0, 0, ") and "is -inf, expected -1.66" in message
+    assert "Input: images=<uint8 array of shape (47, 28, 28)>" in message
+    assert message.endswith("Where does the smoothing constant enter?")
+
+
+# Written apart from the catalogue's entries.
+NAMED = {
+    "smoothing_on_the_numerator_only": {"estimate_log_probs": counting("np.log(c + smoothing) - np.log(n)")},
+    "smoothing_after_the_division": {"estimate_log_probs": counting("np.log(c / n + smoothing)")},
+    "denominator_plus_ten": {
+        "estimate_log_probs": counting("np.log((c + smoothing) / (n + 10)).astype('f4')")
+    },
+    "variance_taken_for_deviation": {
+        "sample_normal": with_body("sample_normal", "return np.random.normal(mean, variance, n)")
+    },
+    "transpose_on_the_wrong_side": {
+        "affine_covariance": with_body("affine_covariance", "return A.T.dot(covariance).dot(A)")
+    },
+    "raw_prior_added": {"predict_map": RIGHT["predict_map"].replace("+ log_prior", "+ np.e ** log_prior")},
+    "one_image_reused": {
+        "sample_images": with_body(
+            "sample_images", "return [np.random.rand(28, 28) < np.exp(log_p1[digit])] * n"
+        )
+    },
+}
+
+
+@pytest.mark.parametrize("mistake", NAMED)
+def test_a_known_mistake_gets_its_hint(bundle, mistake):
+    results = bundle.on_gradescope(upload(**NAMED[mistake]))
+    assert len(lost(results)) == 1
+    named = {
+        row.extra_data.mistake for row in results.tests if row.status == "failed" and row.extra_data.hidden
+    }
+    assert named == {mistake}
+
+
+SLIPS = [
+    ("affine_moments", "return a * a * variance, a * mean + b", "Are mean_y and variance_y swapped?"),
+    ("affine_covariance", "return 3 * A @ covariance @ A.T", "always 3 times what is expected"),
+    ("affine_mean", "return np.exp(A @ (mean + c))", "Yours is exp of what is expected"),
+    ("log_likelihoods", "return np.zeros((10, len(images)))", "Is it transposed?"),
+    (
+        "permute_pixels",
+        "return images.reshape(-1, 784)[:, permutation].reshape(-1, 28, 28).swapaxes(1, 2)",
+        "transposed?",
+    ),
+]
+
+
+@pytest.mark.parametrize("function, body, hint", SLIPS)
+def test_generic_slips_need_no_entry(bundle, function, body, hint):
+    results = bundle.on_gradescope(upload(**{function: with_body(function, body)}))
+    assert any(hint in row.output for row in results.tests if row.visibility == "visible")
+
+
+def test_an_unknown_mistake_gets_no_hint(bundle):
+    odd = {
+        "estimate_log_probs": counting("np.log((c + 0.3) / (n + 3))"),
+        "affine_mean": with_body("affine_mean", "return A @ (mean * c)"),
+        "num_parameters": with_body("num_parameters", "return num_pixels + num_classes"),
+    }
+    results = bundle.on_gradescope(upload(**odd))
+    assert lost(results) == {"2a", "3a", "3c"} and not any(row.extra_data.hint for row in results.tests)
+
+
+@pytest.mark.parametrize(
+    "body", ["return np.ones((len(images), 10))", "while True: pass", "raise NotImplementedError"]
+)
+def test_callers_of_a_wrong_function_keep_their_points(hasty, body):
+    results = hasty.grade(upload(log_likelihoods=with_body("log_likelihoods", body)))
+    assert results.score == pytest.approx(FULL_MARKS - 11.92)  # the checks of log_likelihoods alone
+    assert "Graded with a correct log_likelihoods in place of yours" in feedback(results, "3f")
+
+
+def test_a_wrong_3c_does_not_cost_3e(bundle):
+    results = bundle.grade(upload(estimate_log_probs=counting("c * 0")))
+    assert lost(results) == {"3c"} and "correct estimate_log_probs" in feedback(results, "3e")
+
+
+def test_a_stand_in_takes_the_students_own_arguments(bundle):
+    one_by_one = "return [np.argmax(log_likelihoods(images=x[None], log_p0=log_p0, log_p1=log_p1) + log_prior) for x in images]"
+    results = bundle.grade(upload(log_likelihoods="", predict_map=with_body("predict_map", one_by_one)))
+    assert lost(results) == {"3d"}
+
+
+def test_a_function_under_test_is_never_replaced(bundle):
+    circular = {
+        "log_likelihoods": with_body("log_likelihoods", "return predict(images, log_p0, log_p1)"),
+        "predict": with_body("predict", "return predict(images, log_p0, log_p1)"),
+    }
+    assert bundle.grade(upload(**circular)).question_scores()["3d"] == 0
+
+
+def test_two_errors_that_cancel_cost_only_the_first(bundle):
+    negated = {
+        "log_likelihoods": RIGHT["log_likelihoods"].replace("return ", "return -(") + ")",
+        "predict_map": with_body(
+            "predict_map", "return np.argmin(log_likelihoods(images, log_p0, log_p1) - log_prior, 1)"
+        ),
+    }
+    assert lost(bundle.grade(upload(**negated))) == {"3d"}

@@ -1,0 +1,195 @@
+"""Whatever bytes come, the judge gets a value or a clean refusal, in bounded memory."""
+
+import json
+import tempfile
+import tracemalloc
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+from hypothesis.extra import numpy as arrays
+
+from autograder.build.assignment import Assignment
+from autograder.errors import Failure, Refusal
+from autograder.homework import MB
+from autograder.judge import compare, frequency
+from autograder.judge.forms import conform
+from autograder.read.answers import Part, read_answers
+from autograder.read.submission import choose
+from autograder.read.upload import stage
+from autograder.report.answers_html import answers_html
+from autograder.run import wire
+from autograder.run.plan import Plan
+from autograder.run.statements import read_statements
+from tests.support import ROOT, upload, zipped
+from tools.synthetic import RIGHT
+
+seeded = settings(
+    derandomize=True, database=None, deadline=None, max_examples=300, suppress_health_check=list(HealthCheck)
+)
+HOMEWORK = Assignment(ROOT, "naive-bayes").homework
+NOTEBOOK = upload()["hw.ipynb"]
+
+numeric_arrays = arrays.arrays(
+    st.sampled_from(sorted(wire.DTYPES)), arrays.array_shapes(min_dims=0, min_side=0)
+)
+scalars = st.none() | st.booleans() | st.integers() | st.floats() | st.text()
+values = st.recursive(
+    scalars | numeric_arrays,
+    lambda v: st.lists(v) | st.lists(v).map(tuple) | st.dictionaries(st.text(), v),
+    max_leaves=8,
+)
+WORDS = [
+    "array",
+    "tuple",
+    "dict",
+    "rng",
+    "opaque",
+    "<f8",
+    "|O",
+    "cells",
+    "cell_type",
+    "code",
+    "source",
+    "outputs",
+    "data",
+]
+trees = st.recursive(
+    scalars | st.sampled_from([*WORDS, 2**62, -1]),
+    lambda tree: st.lists(tree, max_size=3) | st.dictionaries(st.sampled_from(WORDS), tree, max_size=3),
+    max_leaves=12,
+)
+
+
+@st.composite
+def damaged(draw, originals):
+    data = bytearray(draw(originals))
+    for _ in range(draw(st.integers(0, 3))):
+        start = draw(st.integers(0, len(data)))
+        data[start : start + draw(st.integers(0, 4))] = draw(st.binary(max_size=4))
+    return bytes(data)
+
+
+def framed(tree):
+    data = json.dumps(tree).encode()
+    return len(data).to_bytes(4, "big") + data + bytes(64)
+
+
+@contextmanager
+def memory_below(size):
+    tracemalloc.start()
+    try:
+        yield
+        assert tracemalloc.get_traced_memory()[1] < size
+    finally:
+        tracemalloc.stop()
+
+
+@seeded
+@given(values)
+def test_plain_data_survives_the_wire(value):
+    assert wire.dumps(wire.loads(wire.dumps(value))) == wire.dumps(value)
+
+
+@seeded
+@given(st.binary() | damaged(values.map(wire.dumps)) | trees.map(framed))
+def test_any_reply_is_judged_or_refused(data):
+    with memory_below(8 * MB), suppress(wire.Malformed, EOFError):
+        value = wire.loads(data, MB)
+        for form in (
+            ["real", ()],
+            ["whole", (2,)],
+            ["text", (1,)],
+            (["real", (1, 1)], ["whole", ()]),
+            {"a": ["real", ()]},
+        ):
+            with suppress(Failure):
+                assert compare.agree(result := conform(value, form), result, compare.Tolerance())
+
+
+@pytest.mark.parametrize(
+    "tree",
+    [
+        {"array": ["<f8", [10**6, 10**6]]},
+        {"array": ["<f8", [10**12, 0]]},
+        {"array": ["|O", [1]]},
+        [{"rng": 1}] * 1000,
+        "x" * 2 * MB,
+    ],
+    ids=["huge", "empty but endless", "objects", "many generators", "long"],
+)
+def test_costly_replies_are_refused_before_they_cost(tree):
+    data = framed(tree)
+    with memory_below(4 * MB), pytest.raises(wire.Malformed):
+        wire.loads(data, MB)
+
+
+cell_trees = st.fixed_dictionaries(
+    {"cell_type": st.sampled_from(["code", "markdown"]), "source": st.text() | trees},
+    optional={"id": st.just("1c-figure-1") | trees, "outputs": trees, "attachments": trees},
+)
+notebooks = (trees | st.fixed_dictionaries({"cells": st.lists(cell_trees, max_size=3)})).map(
+    lambda t: json.dumps(t).encode()
+)
+files = st.one_of(
+    st.tuples(st.just("hw.ipynb"), st.binary() | damaged(st.just(NOTEBOOK)) | notebooks),
+    st.tuples(st.just("hw.py"), st.binary() | st.text().map(str.encode)),
+    st.tuples(st.just("hw.zip"), damaged(st.just(zipped({"a/hw.ipynb": NOTEBOOK[:60], "b.py": "x"})))),
+    st.tuples(st.just("hw.zip"), st.dictionaries(st.text("./\\ab:", min_size=1), st.just(b"")).map(zipped)),
+)
+
+
+@settings(seeded, max_examples=600)
+@given(files)
+def test_any_upload_is_read_or_refused(file):
+    with tempfile.TemporaryDirectory() as scratch, memory_below(8 * MB):
+        source, folder = Path(scratch, file[0]), Path(scratch, "staged")
+        source.write_bytes(file[1])
+        folder.mkdir()
+        with suppress(Refusal):
+            submission = choose(folder, stage({source.name: source}, folder, HOMEWORK.limits), HOMEWORK)
+            json.dumps(answers_html(read_answers(submission.path, HOMEWORK)), ensure_ascii=False).encode()
+        assert set(Path(scratch).iterdir()) == {source, folder}
+
+
+@seeded
+@given(
+    damaged(st.just("\n".join(RIGHT.values()).encode()))
+    | st.text("def x():\n\t%!?'\"\\[]@=#").map(str.encode)
+)
+@pytest.mark.filterwarnings("ignore")
+def test_a_damaged_cell_never_loses_another(data):
+    statements = read_statements({"cell 1": data.decode(errors="replace"), "cell 2": RIGHT["predict"]})
+    assert statements[-1].code and len(statements) - 1 in Plan(statements, ["predict"], "").essential
+
+
+@seeded
+@given(
+    st.lists(
+        st.sampled_from(
+            [*"$ {}^_&<>[]()\n*`|x!", "$$", r"\frac", r"\text", r"\begin{align}", "<script>", "\\\\"]
+        )
+    ).map("".join)
+)
+def test_any_markdown_becomes_inert_html(text):
+    assert "<script" not in answers_html({"1a": [Part("markdown", text)]})["1a"]
+
+
+@pytest.mark.parametrize(
+    "latex", ["{" * 4000, r"\sqrt" * 1900, r"\left(" * 1500, "x^" * 4000, r"\sqrt[" * 1500, r"\frac a" * 1400]
+)
+def test_deep_maths_is_shown_as_typed(latex):
+    assert "<code>" in answers_html({"1a": [Part("markdown", f"${latex}$")]})["1a"]
+
+
+@pytest.mark.parametrize("trials, chance", [(20, 0.5), (200, 0.1), (60_000, 0.002), (10_000, 0.84)])
+def test_the_exact_chance_of_failing_a_right_answer_is_below_the_bound(trials, chance):
+    from scipy.stats import binom
+
+    counts = np.arange(trials + 1)
+    fails = [frequency.surprise(np.array(count / trials), np.array(chance), trials) > 1 for count in counts]
+    assert binom.pmf(counts[fails], trials, chance).sum() < frequency.ALPHA
+    assert any(fails) == (trials > 20)
