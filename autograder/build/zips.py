@@ -14,7 +14,6 @@ from autograder.grade.bundle import FILES, FOLDER
 PREFIX = "/opt/autograder"
 SCRIPTS = ("setup.sh", "run_autograder")
 OTTER_CONFIG = {"plugins": ["autograder.grade.otter_plugin.HandOver"], "print_summary": False}
-WARM_MODULES = ("autograder.grade.examiner", "autograder.grade.policy", "autograder.run.nursery", "psutil")
 
 
 def write_zip(path: Path, files: Files) -> None:
@@ -35,10 +34,9 @@ def write_folder(folder: Path, files: Files) -> None:
 
 def write_bundle(path: Path, files: Files, settings: Settings) -> None:
     members = _generate_with_otter(files, settings.python)
-    modules = [*WARM_MODULES, *["matplotlib.pyplot"] * ("matplotlib" in settings.packages)]
     for script in SCRIPTS:
         members[script] = template(
-            script, python=settings.python, prefix=PREFIX, files=FILES, modules=modules
+            script, python=settings.python, prefix=PREFIX, files=FILES
         ).encode()
     write_zip(
         path, {**members, "tests/": b""}

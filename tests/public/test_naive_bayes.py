@@ -141,7 +141,8 @@ def sampled(student, log_p1, digit, n):
     images = student.sample_images(log_p1, digit, n, np.random.default_rng(3))
     assert images.min() >= 0 and images.max() <= 1, "the images must hold only 0 and 1."
     # Two right images agree on a pixel with probability at most 0.91 on average, so on all 784 below 10^-30.
-    assert (images[0] != images[1]).any(), "the first two images are the same."
+    assert images.any(), "no pixel is ever lit."
+    assert (images != images[0]).any(), "all the images are the same."
     return images == 1
 
 

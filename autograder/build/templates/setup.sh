@@ -42,15 +42,10 @@ rm -rf "$prefix"/{include,man,share/{doc,info,man,terminfo}} "$prefix"/lib/{*.a,
 rm -rf "$library"/{ensurepip,idlelib,test,tkinter,turtledemo}
 find "$library/site-packages" -type d -name tests -prune -exec rm -rf {} +
 
-# Bytecode for the bundle, and for what grading and students import; the rest compiles on use.
+# No run should have to compile, and a submission's user could not store the result.
 cd "$bundle"
-"$prefix/bin/python" -m compileall -q .
-MPLCONFIGDIR=$work "$prefix/bin/python" - <<'PYTHON'
-import importlib, pathlib
-from autograder.judge.engine import Exam
-
-for module in {{ modules }}:
-    importlib.import_module(module)
-print(len(Exam.load(pathlib.Path()).checks), "checks are ready.")
-PYTHON
+"$prefix/bin/python" -m compileall -q -j 0 "$library/site-packages" .
+"$prefix/bin/python" -c '
+import pathlib, psutil, autograder.grade.examiner as grading
+print(len(grading.Exam.load(pathlib.Path()).checks), "checks are ready.")'
 chmod -R go-rwx "$here/files"
