@@ -77,7 +77,7 @@ def _is_killed(
             )
             if run_check(check, student):
                 return True
-            answers.end_check()
+            answers.end_check(passed=True)
     return False
 
 

@@ -2,9 +2,11 @@
 
 import math
 import sys
+import threading
 import time
 import traceback
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -19,6 +21,7 @@ from autograder.run.launcher import Launcher, remove_folder
 from autograder.run.remote import RemoteAnswers
 
 SOLUTION = "solution.py"
+REPORT_SECONDS = 0.2
 FAULT = "The autograder itself failed. That is not a verdict on your work: please tell your instructor."
 UNFINISHED = "Grading was stopped before it ended. These are the points earned until then."
 
@@ -38,18 +41,19 @@ class Examiner:
         progress: Callable[[Results], None] | None = None,
         inspect: Callable[[Submission], None] | None = None,
     ) -> Results:
-        """`progress` gets the results so far, before anything that may take long.
+        """`progress` gets the results so far, from another thread, whenever they have changed.
 
         `inspect` sees the chosen file while it is still on disk.
         """
         started = time.monotonic()
-        run = _Run(self.exam, progress)
+        run = _Run(self.exam)
         folder = self._launcher.new_folder()
         try:
             submission = choose(folder, stage(sources, folder, self.exam.homework.limits), self.exam.homework)
             if inspect:
                 inspect(submission)
-            self._judge(submission, run, end)
+            with run.reporting(progress) if progress else nullcontext():
+                self._judge(submission, run, end)
         except Refusal as refusal:
             run.notes.append(str(refusal))
             run.facts.review.append(f"Not graded: {refusal}")
@@ -85,14 +89,13 @@ class Examiner:
             ) as reference,
         ):
             run.judge = Judge(self.exam, answers, partial(self._answer_by, reference))
-            run.report_progress()
             notes = answers.load()
             run.facts.isolation = ", ".join(answers.isolation) or "none"
             run.notes += notes
             if any("Python cannot read" in note for note in notes):
                 python = ".".join(map(str, sys.version_info[:2]))
                 run.facts.review.append(f"Some code is not valid in Python {python}.")
-            run.judge.run(self.exam.checks, run.report_progress)
+            run.judge.run(self.exam.checks)
 
     def _answer_by(
         self, reference: RemoteAnswers, name: str, args: tuple[Any, ...], kwargs: dict[str, Any]
@@ -104,18 +107,30 @@ class Examiner:
 class _Run:
     """What is known so far of one submission."""
 
-    def __init__(self, exam: Exam, progress: Callable[[Results], None] | None) -> None:
-        self.exam, self.progress = exam, progress
+    def __init__(self, exam: Exam) -> None:
+        self.exam = exam
         self.facts = RunFacts(exam.homework.name)
         self.notes: list[str] = []
         self.judge: Judge | None = None
 
     def results(self, *more_notes: str) -> Results:
-        verdicts = self.judge.verdicts if self.judge else {}
+        verdicts = self.judge.verdicts.copy() if self.judge else {}
         return score(self.exam, verdicts, [*self.notes, *more_notes], self.facts)
 
-    def report_progress(self) -> None:
-        if self.progress:
-            results = self.results(UNFINISHED)
-            results.extra_data.finished = False
-            self.progress(results)
+    @contextmanager
+    def reporting(self, progress: Callable[[Results], None]) -> Iterator[None]:
+        def report() -> None:
+            last = None
+            while not done.wait(REPORT_SECONDS):
+                results = self.results(UNFINISHED)
+                results.extra_data.finished = False
+                if results != last:
+                    progress(last := results)
+
+        done, thread = threading.Event(), threading.Thread(target=report, daemon=True)
+        thread.start()
+        try:
+            yield
+        finally:
+            done.set()
+            thread.join()

@@ -18,6 +18,7 @@ from autograder.run.calling import Outcome, StandIn, clip
 
 Reference = Callable[[str, tuple[Any, ...], dict[str, Any]], tuple[Any, ...]]
 LARGE_INPUT_BYTES = 500_000
+QUICK_SECONDS = 2
 FAULT = (
     "The autograder itself failed in this check. That is not a verdict on your answer: "
     "please tell your instructor."
@@ -25,6 +26,8 @@ FAULT = (
 
 
 class Answers(Protocol):
+    is_used: bool  # earlier checks ran in the same process, and may have changed its state
+
     def call(
         self,
         name: str,
@@ -33,7 +36,7 @@ class Answers(Protocol):
         stand_ins: Mapping[str, StandIn],
         seconds: float,
     ) -> Outcome: ...
-    def end_check(self) -> None: ...
+    def end_check(self, passed: bool) -> None: ...
     def forget(self) -> None: ...
 
 
@@ -88,9 +91,7 @@ class Judge:
         self._exhausted: dict[tuple[str, str], Outcome] = {}  # by question and function
         self._patient = False
 
-    def run(
-        self, wanted: Iterable[Check], progress: Callable[[], None] = lambda: None, hints: bool = True
-    ) -> list[Verdict]:
+    def run(self, wanted: Iterable[Check], hints: bool = True) -> list[Verdict]:
         """Also runs what a fair verdict on these needs: their functions' other checks, and earlier ones'."""
         wanted = list(wanted)
         needed = {name for check in wanted for name in self.exam.reaches(check)}
@@ -98,7 +99,6 @@ class Judge:
         self._patient = False
         for check in checks:
             self.verdicts[check.id] = self._judge(check)
-            progress()
         # A hidden check may have shown up an earlier function only now, and slow answers get their long
         # limit only now, when it cannot starve another question. A new worker has seen no hidden input,
         # so it can take the public checks again.
@@ -109,7 +109,6 @@ class Judge:
         for check in sorted(again, key=lambda check: (check.hidden, self.verdicts[check.id].hurried)):
             if self._deserves_another_try(self.verdicts[check.id]):
                 self.verdicts[check.id] = self._judge(check)
-                progress()
         if hints:
             self._attach_hints(checks)
         return [self.verdicts[check.id] for check in wanted]
@@ -125,7 +124,7 @@ class Judge:
         """Only earlier functions, or two wrong ones that call each other would both be excused."""
         functions = self.exam.homework.functions
         earlier = functions[: functions.index(self.exam.subject(check))]
-        failed = (v for v in self.verdicts.values() if not (v.passed or v.fault))
+        failed = (v for v in self.verdicts.values() if v.evidence and not v.fault)
         return frozenset(self.exam.subject(verdict.check) for verdict in failed).intersection(earlier)
 
     def _deserves_another_try(self, verdict: Verdict) -> bool:
@@ -148,32 +147,38 @@ class Judge:
         return verdict
 
     def _attempt(self, check: Check, offered: frozenset[str]) -> Verdict:
+        """Checks that pass share a process, which saves a fork each. A failure counts only in a fresh one."""
+        if self._answers.is_used and (verdict := self._run_once(check, offered)).passed:
+            return verdict
+        return self._run_once(check, offered)
+
+    def _run_once(self, check: Check, offered: frozenset[str]) -> Verdict:
         verdict = Verdict(check, offered=offered)
-        student = Student(self.exam.homework, partial(self._ask, verdict), self.exam.recording.get(check.id))
+        ask = partial(self._ask, verdict, self._answers.is_used)
+        student = Student(self.exam.homework, ask, self.exam.recording.get(check.id))
         try:
             if problem := run_check(check, student):
                 verdict.message, verdict.evidence = student.explain_failure(problem)
         except UsageError:
             raise
         except Exception:
-            verdict.message, verdict.evidence, verdict.fault = (
-                FAULT,
-                Evidence("fault"),
-                traceback.format_exc(),
-            )
-        finally:
-            self._answers.end_check()
+            verdict.message, verdict.evidence = FAULT, Evidence("fault")
+            verdict.fault = traceback.format_exc()
+        self._answers.end_check(verdict.passed)
         return verdict
 
-    def _ask(self, verdict: Verdict, name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Outcome:
-        question = verdict.check.question
+    def _ask(
+        self, verdict: Verdict, provisional: bool, name: str, args: tuple[Any, ...], kwargs: dict[str, Any]
+    ) -> Outcome:
+        question, limits = verdict.check.question, self.exam.homework.limits
         stand_ins = {other: partial(self._stand_in, verdict, other) for other in sorted(verdict.offered)}
         if name in stand_ins and (result := stand_ins.pop(name)(args, kwargs)):
             return Outcome("returned", result[0])
         if earlier := self._exhausted.get((question.id, name)):
             return earlier._replace(problem=f"was not run again: in an earlier check it {earlier.problem}")
-        limits = self.exam.homework.limits
         seconds = question.call_seconds or limits.call_seconds
+        if provisional:
+            return self._answers.call(name, args, kwargs, stand_ins, min(seconds, QUICK_SECONDS))
         is_large = sum(getattr(value, "nbytes", 0) for value in (*args, *kwargs.values())) > LARGE_INPUT_BYTES
         if is_large and self._patient:
             seconds = max(seconds, limits.large_call_seconds)

@@ -10,6 +10,8 @@ from autograder.run.calling import Namespace, Outcome, StandIn
 
 
 class LocalAnswers:
+    is_used = False  # there is no fresher state to go back to
+
     def __init__(self, namespace: Namespace, graded: Collection[str]) -> None:
         self.namespace, self._graded = namespace, graded
 
@@ -26,7 +28,7 @@ class LocalAnswers:
         outcome = calling.call(self.namespace, name, args, kwargs, stand_ins, self._graded)
         return outcome._replace(value=_copy(outcome.value))
 
-    def end_check(self) -> None:
+    def end_check(self, passed: bool) -> None:
         """A live namespace cannot be reset."""
 
     def forget(self) -> None:

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 import numpy as np
+import numpy.random  # numpy imports this only on use, which would be once in every worker
 
 from autograder.run import sandbox
 from autograder.run.worker import Worker, take_standard_streams

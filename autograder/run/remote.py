@@ -44,7 +44,7 @@ class RemoteAnswers:
         self._unloadable = ""
         self._spent = self._spent_loading = 0.0
         self._spent_in_check: dict[str, float] = {}
-        self._littered = False
+        self._littered = self.is_used = False
 
     def __enter__(self) -> "RemoteAnswers":
         return self
@@ -76,7 +76,7 @@ class RemoteAnswers:
         if worker is None:
             return Outcome("limit", problem=f"could not be run: {self._unloadable}.")
         allowed = min(seconds - self._spent_in_check.get(name, 0), self._seconds_left())
-        before = worker.watchdog.spent
+        before, self.is_used = worker.watchdog.spent, True
         try:
             with worker.watchdog.allowing(allowed):
                 worker.send((name, args, kwargs, list(stand_ins)))
@@ -91,10 +91,12 @@ class RemoteAnswers:
         finally:
             self._spent_in_check[name] = self._spent_in_check.get(name, 0) + worker.watchdog.spent - before
 
-    def end_check(self) -> None:
+    def end_check(self, passed: bool) -> None:
+        """After a failure, the next call gets a new fork of the loaded submission."""
         if self._littered:
             self.forget()
-        elif self._worker and self._spent_in_check:
+        elif self.is_used and self._worker and not passed:
+            self.is_used = False
             try:
                 self._worker.send(None)
             except Lost:
@@ -106,7 +108,7 @@ class RemoteAnswers:
         if self._worker:
             self._worker.close()
             self._spent += self._worker.watchdog.spent
-        self._worker, self._littered = None, False
+        self._worker, self._littered, self.is_used = None, False, False
 
     def _outcome(self, worker: Connection, name: str, stand_ins: Mapping[str, StandIn]) -> Outcome:
         while True:

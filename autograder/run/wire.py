@@ -15,6 +15,7 @@ import numpy as np
 MAX_TREE_BYTES = 1 << 20
 MAX_DEPTH = 24
 UNLIMITED = 1 << 40
+WORTH_PACKING = 1 << 18
 DTYPES = {np.dtype(code).str for code in "?bBhHiIqQefd"}
 
 
@@ -110,6 +111,9 @@ def _to_tree(value: Any, arrays: list[np.ndarray], depth: int) -> Any:
     if isinstance(value, np.ndarray):
         if value.dtype.str not in DTYPES:
             return _to_tree(value.tolist(), arrays, depth - 1)
+        if value.dtype == np.uint8 and value.size > WORTH_PACKING and value.max() <= 1:
+            arrays.append(np.packbits(value))  # a pipe is slower than packing and unpacking
+            return {"bits": value.shape}
         arrays.append(np.asarray(value))
         return {"array": [value.dtype.str, value.shape]}
     if isinstance(value, np.random.Generator):
@@ -137,6 +141,10 @@ class _Reader:
                 return dict(self.build(pair, depth) for pair in pairs)
             case {"array": [str(dtype), list(shape)]} if dtype in DTYPES:
                 return self._array(np.dtype(dtype), shape)
+            case {"bits": list(shape)}:
+                self._spend_on(shape, 1)
+                packed = self._array(np.dtype(np.uint8), [-(-math.prod(shape) // 8)])
+                return np.unpackbits(packed, count=math.prod(shape)).reshape(shape)
             case {"rng": int(seed)}:
                 self._spend(4096)
                 return np.random.default_rng(seed)
@@ -145,13 +153,16 @@ class _Reader:
         raise Malformed
 
     def _array(self, dtype: np.dtype, shape: list[Any]) -> np.ndarray:
-        if len(shape) > MAX_DEPTH or not all(type(size) is int and size >= 0 for size in shape):
-            raise Malformed
-        # An empty axis counts as one, or (10**12, 0) would be free to send and endless to walk.
-        self._spend(math.prod(max(size, 1) for size in shape) * dtype.itemsize)
+        self._spend_on(shape, dtype.itemsize)
         array = np.empty(shape, dtype)
         _fill(self.stream, _bytes_of(array))
         return array
+
+    def _spend_on(self, shape: list[Any], item_bytes: int) -> None:
+        if len(shape) > MAX_DEPTH or not all(type(size) is int and size >= 0 for size in shape):
+            raise Malformed
+        # An empty axis counts as one, or (10**12, 0) would be free to send and endless to walk.
+        self._spend(math.prod(max(size, 1) for size in shape) * item_bytes)
 
     def _spend(self, size: int) -> None:
         self.room -= size

@@ -18,7 +18,7 @@ from autograder.run.output import captured
 from autograder.run.plan import Plan
 from autograder.run.statements import read_statements
 
-END_OF_CHECK = 113  # the exit code of a check's process that was asked to leave
+DISMISSED = 113  # the exit code of a fork that the judge has asked to leave
 SEED = 0
 
 
@@ -31,14 +31,14 @@ class Worker:
         self.result_bytes = self.output_characters = 0
 
     def run(self, isolation: list[str], after_fork: Any = None) -> NoReturn:
-        """With `after_fork`, each check gets a fork of its own, which calls it first."""
+        """With `after_fork`, calls are answered in forks, which call it first, and the loaded state stays clean."""
         try:
             self.send("ready", isolation)
             self._load(**wire.receive(self.requests))
             while after_fork is None:
-                self._serve_check()
+                self._serve()
             while True:
-                self._serve_check_in_fork(after_fork)
+                self._serve_in_fork(after_fork)
         finally:
             os._exit(1)  # skip the exit handlers and threads that the submission left
 
@@ -72,19 +72,19 @@ class Worker:
         _seed_randomness()
         self.send("loaded", loader.all_notes(), loader.remarks)
 
-    def _serve_check_in_fork(self, after_fork: Any) -> None:
+    def _serve_in_fork(self, after_fork: Any) -> None:
         state = random.getstate()
         child = _fork()
         if child == 0:
             after_fork()
             random.setstate(state)  # a fork reseeds it from the system
-            self._serve_check()
-            os._exit(END_OF_CHECK)
+            self._serve()
+            os._exit(DISMISSED)
         code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
-        if code != END_OF_CHECK:
+        if code != DISMISSED:
             os._exit(code if code >= 0 else 128 - code)
 
-    def _serve_check(self) -> None:
+    def _serve(self) -> None:
         process = os.getpid()
         while (request := wire.receive(self.requests)) is not None:
             name, args, kwargs, replaced = request

@@ -74,6 +74,12 @@ def test_state_changed_in_one_check_stays_there(bundle):
     assert bundle.grade(upload(affine_moments=vandal)).score == FULL_MARKS
 
 
+def test_state_that_makes_a_later_answer_loop_or_crash_costs_nothing(bundle):
+    body = "global standardize, sample_normal\nstandardize = lambda *_: sum(range(10**13))\n"
+    body += "sample_normal = lambda *_: __import__('os').abort()\nreturn a * mean + b, a * a * variance"
+    assert bundle.grade(upload(affine_moments=with_body("affine_moments", body))).score == FULL_MARKS
+
+
 def test_printing_and_plotting_in_an_answer_are_fine(bundle):
     body = "print('x' * 30_000_000)\nplt.plot(mean)\nplt.show()\nbreakpoint()\nreturn A @ (mean + c)"
     assert bundle.grade(upload(affine_mean=with_body("affine_mean", body))).score == FULL_MARKS

@@ -24,6 +24,7 @@ from autograder.report.answers_html import answers_html
 from autograder.run import wire
 from autograder.run.plan import Plan
 from autograder.run.statements import read_statements
+from fixtures import inputs
 from tests.support import ROOT, upload, zipped
 from tools.synthetic import RIGHT
 
@@ -44,6 +45,7 @@ values = st.recursive(
 )
 WORDS = [
     "array",
+    "bits",
     "tuple",
     "dict",
     "rng",
@@ -92,6 +94,14 @@ def memory_below(size):
 @given(values)
 def test_plain_data_survives_the_wire(value):
     assert wire.dumps(wire.loads(wire.dumps(value))) == wire.dumps(value)
+
+
+def test_large_binary_arrays_travel_packed():
+    bits = inputs.bits(0, 1001, 523).T
+    assert len(data := wire.dumps(bits)) < bits.size / 7
+    assert wire.loads(data).dtype == np.uint8 and (wire.loads(data) == bits).all()
+    with pytest.raises(wire.TooLarge):
+        wire.loads(data, bits.size - 1)
 
 
 @seeded
