@@ -28,7 +28,7 @@ from tools.rivals import write_rivals
 ROOT = Path(__file__).resolve().parents[1]
 DIST, BIN = ROOT / "dist/naive-bayes", Path(sys.executable).parent
 NOTEBOOK = synthetic.notebook(synthetic.cells())
-CLASS_SIZE = 40
+CLASS_SIZE = 100
 TIMED_IN_KERNEL = """
 import json, statistics, timeit
 seconds = {q.id: statistics.median(timeit.repeat(lambda: grader.check(q.id), number=1, repeat=5))

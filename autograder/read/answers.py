@@ -58,12 +58,10 @@ def read_answers(path: Path, homework: Homework) -> dict[str, list[Part]]:
 
 def collect_answers(cells: list[Cell], homework: Homework) -> dict[str, list[Part]]:
     by_id = {cell.id.encode(): cell for cell in homework.handout}
-    first_lines = [_first_line(cell.source) for cell in homework.handout]
-    by_first_line = {
-        line: cell
-        for line, cell in zip(first_lines, homework.handout, strict=True)
-        if first_lines.count(line) == 1
-    }
+    by_first_line: dict[str, HandoutCell | None] = {}
+    for known in homework.handout:
+        line = _first_line(known.source)
+        by_first_line[line] = None if line in by_first_line else known
     questions = {question.id.lower(): question.id for question in homework.questions}
     answers: dict[str, list[Part]] = {}
     current = GENERAL
