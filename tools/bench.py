@@ -50,7 +50,9 @@ def gradescope_root(root: Path, bundle: Path, notebook: bytes) -> Path:
     with zipfile.ZipFile(bundle) as archive:
         archive.extractall(root / "source")
     shutil.rmtree(root / "submission", ignore_errors=True)
-    write_folder(root, {"submission/hw.ipynb": notebook, "submission_metadata.json": b"{}", "results/.keep": b""})
+    write_folder(
+        root, {"submission/hw.ipynb": notebook, "submission_metadata.json": b"{}", "results/.keep": b""}
+    )
     return root
 
 
@@ -74,13 +76,22 @@ def against_rivals(scratch: Path, rounds: int) -> None:
     commands = {
         "this autograder": ours_on(scratch / "cold", DIST / "autograder.zip", NOTEBOOK),
         # What otter's run_autograder runs, less the activation of its conda environment.
-        "otter-grader": Command([sys.executable, "-c", "from otter.run.run_autograder import main; import os; main(os.getcwd())"], lay_out(), lay_out),
-        "gradescope-utils": Command([sys.executable, "run_tests.py", "hw.ipynb", "results/results.json"], rivals),
+        "otter-grader": Command(
+            [sys.executable, "-c", "from otter.run.run_autograder import main; import os; main(os.getcwd())"],
+            lay_out(),
+            lay_out,
+        ),
+        "gradescope-utils": Command(
+            [sys.executable, "run_tests.py", "hw.ipynb", "results/results.json"], rivals
+        ),
     }
     compare("One submission, cold", {name: command.seconds for name, command in commands.items()}, rounds)
     for name, command in commands.items():
         _, total, own = command.profile()
-        score = sum(row.get("score", 0) for row in json.loads((command.folder / "results/results.json").read_text())["tests"])
+        score = sum(
+            row.get("score", 0)
+            for row in json.loads((command.folder / "results/results.json").read_text())["tests"]
+        )
         print(f"  {name:20}{total:5.0f} MB at the peak, {own:.0f} MB in its first process; score {score:g}")
     whole_class = grading(scratch / "class", CLASS_SIZE)._replace(one_core=True)
     pinned = {name: command._replace(one_core=True).seconds for name, command in commands.items()}
@@ -120,16 +131,24 @@ def in_a_notebook(folder: Path) -> None:
     execute([*cells, nbformat.v4.new_code_cell(TIMED_IN_KERNEL)], folder)  # type: ignore[no-untyped-call]
     seconds = json.loads((folder / "seconds.json").read_text())
     export, whole_mnist = seconds.pop("export"), seconds.pop("3e")
-    print(f"In a notebook\n  check: at most {max(seconds.values()):.3f} s, and {whole_mnist:.3f} s for 3e; export: {export:.2f} s")
+    print(
+        f"In a notebook\n  check: at most {max(seconds.values()):.3f} s, and {whole_mnist:.3f} s for 3e; export: {export:.2f} s"
+    )
 
 
 def the_rest(scratch: Path, sizes: list[int]) -> None:
     large, second = json.loads((DIST / "solution.ipynb").read_bytes()), DIST.with_name("generative-models")
-    large["cells"][2]["outputs"] = [{"output_type": "stream", "name": "stdout", "text": ["x" * 45 + "\n"] * 1_000_000}]
+    large["cells"][2]["outputs"] = [
+        {"output_type": "stream", "name": "stdout", "text": ["x" * 45 + "\n"] * 1_000_000}
+    ]
     jobs = {
-        "the solution notebook": ours_on(scratch / "a", DIST / "autograder.zip", (DIST / "solution.ipynb").read_bytes()),
+        "the solution notebook": ours_on(
+            scratch / "a", DIST / "autograder.zip", (DIST / "solution.ipynb").read_bytes()
+        ),
         "a 50 MB notebook": ours_on(scratch / "b", DIST / "autograder.zip", json.dumps(large).encode()),
-        "generative-models": ours_on(scratch / "c", second / "autograder.zip", (second / "solution.ipynb").read_bytes()),
+        "generative-models": ours_on(
+            scratch / "c", second / "autograder.zip", (second / "solution.ipynb").read_bytes()
+        ),
         "build": Command([BIN / "autograder", "build", "--course", ROOT, "--out", "dist"], scratch),
         "audit": Command([BIN / "autograder", "audit", "--course", ROOT], scratch),
         "audit --mutants": Command([BIN / "autograder", "audit", "--course", ROOT, "--mutants"], scratch),

@@ -29,7 +29,9 @@ class Command(NamedTuple):
                 os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
 
         with open(self.folder / "output.txt", "wb") as log:
-            return subprocess.Popen(self.words, cwd=self.folder, env=ENVIRONMENT, stdout=log, stderr=log, preexec_fn=pin)
+            return subprocess.Popen(
+                self.words, cwd=self.folder, env=ENVIRONMENT, stdout=log, stderr=log, preexec_fn=pin
+            )
 
     def output(self) -> str:
         return (self.folder / "output.txt").read_text()

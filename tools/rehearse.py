@@ -30,7 +30,9 @@ OTTER_PACKAGES = ("otter-grader[grading,plugins]==7.0.0", "numpy", "matplotlib")
 
 def submissions() -> Iterator[tuple[str, bytes, float]]:
     """Each with the score that it must get."""
-    copying = synthetic.RIGHT["estimate_log_probs"].replace("    n = ", "    images = images.astype(float)\n    n = ")
+    copying = synthetic.RIGHT["estimate_log_probs"].replace(
+        "    n = ", "    images = images.astype(float)\n    n = "
+    )
     looping = {name: synthetic.with_body(name, "while True: pass") for name in synthetic.RIGHT}
     hungry = synthetic.with_body("affine_mean", "kept = []\nwhile True: kept.append(np.ones(10**7))")
     plotting = synthetic.with_body("affine_mean", "plt.plot(mean)\nplt.show()\nreturn A @ (mean + c)")
@@ -49,7 +51,11 @@ def debian_root() -> Iterator[Path]:
         root.chmod(0o755)
         # Gradescope's base image has these too.
         base = "--include=python3-pip,ca-certificates"
-        subprocess.run(["debootstrap", "--variant=minbase", base, "bookworm", root], check=True, stdout=subprocess.DEVNULL)
+        subprocess.run(
+            ["debootstrap", "--variant=minbase", base, "bookworm", root],
+            check=True,
+            stdout=subprocess.DEVNULL,
+        )
         for path in filter(os.path.exists, NETWORK_FILES):
             subprocess.run(["cp", "--recursive", "--dereference", "--parents", path, root], check=True)
         yield root
@@ -62,10 +68,26 @@ def in_root(root: Path, script: str, groups: tuple[Path, ...] = (), timeout: flo
         for group in groups:
             (group / "cgroup.procs").write_text("0")
 
-    network = {name: value for name, value in os.environ.items() if name.lower().endswith(("_proxy", "_index_url"))}
-    command = ["unshare", "--mount", "chroot", str(root), "bash", "-ec", f"mount -t proc proc /proc; {script}"]
+    network = {
+        name: value for name, value in os.environ.items() if name.lower().endswith(("_proxy", "_index_url"))
+    }
+    command = [
+        "unshare",
+        "--mount",
+        "chroot",
+        str(root),
+        "bash",
+        "-ec",
+        f"mount -t proc proc /proc; {script}",
+    ]
     started = time.monotonic()
-    subprocess.run(command, env={"PATH": PATH, "HOME": "/root", **network}, preexec_fn=join_groups, timeout=timeout, check=True)
+    subprocess.run(
+        command,
+        env={"PATH": PATH, "HOME": "/root", **network},
+        preexec_fn=join_groups,
+        timeout=timeout,
+        check=True,
+    )
     return time.monotonic() - started
 
 
@@ -75,12 +97,18 @@ def gradescope_limits() -> Iterator[tuple[tuple[Path, ...], Path]]:
     name = f"autograder-rehearsal-{os.getpid()}"
     if (CGROUPS / "cgroup.controllers").exists():
         memory = cpu = CGROUPS / name
-        settings = {memory / "memory.max": f"{MEMORY_BYTES}", cpu / "cpu.max": f"{CPU_PERIOD // 2} {CPU_PERIOD}"}
+        settings = {
+            memory / "memory.max": f"{MEMORY_BYTES}",
+            cpu / "cpu.max": f"{CPU_PERIOD // 2} {CPU_PERIOD}",
+        }
         peak = memory / "memory.peak"
     else:
         own = dict(line.split(":", 2)[1:] for line in Path("/proc/self/cgroup").read_text().splitlines())
         memory, cpu = (_own_group(controller, own) / name for controller in ("memory", "cpu"))
-        settings = {memory / "memory.limit_in_bytes": f"{MEMORY_BYTES}", cpu / "cpu.cfs_quota_us": f"{CPU_PERIOD // 2}"}
+        settings = {
+            memory / "memory.limit_in_bytes": f"{MEMORY_BYTES}",
+            cpu / "cpu.cfs_quota_us": f"{CPU_PERIOD // 2}",
+        }
         peak = memory / "memory.max_usage_in_bytes"
     with ExitStack() as stack:
         for group in {memory, cpu}:
@@ -107,7 +135,10 @@ def set_up(root: Path, name: str) -> None:
     with zipfile.ZipFile(DIST / name / "autograder.zip") as archive:
         archive.extractall(root / "autograder/source")
     seconds = in_root(root, "cd /autograder; install source/run_autograder .; bash source/setup.sh")
-    print(f"{name}: setup.sh took {seconds:.0f} s, and installed {size_mb(root / PREFIX.lstrip('/'))} MB", flush=True)
+    print(
+        f"{name}: setup.sh took {seconds:.0f} s, and installed {size_mb(root / PREFIX.lstrip('/'))} MB",
+        flush=True,
+    )
 
 
 def grade(root: Path, title: str, notebook: bytes, expected: float) -> bool:
@@ -116,7 +147,10 @@ def grade(root: Path, title: str, notebook: bytes, expected: float) -> bool:
         seconds = in_root(root, "cd /autograder; ./run_autograder >/dev/null", groups, RUN_SECONDS)
         used = int(peak.read_text()) / MB
     results = read_results(root / "autograder/results/results.json")
-    print(f"  {title:28}{results.score:5g} points{seconds:7.1f} s{used:6.0f} MB  {results.extra_data.isolation}", flush=True)
+    print(
+        f"  {title:28}{results.score:5g} points{seconds:7.1f} s{used:6.0f} MB  {results.extra_data.isolation}",
+        flush=True,
+    )
     if results.score != expected:
         print(results.output, *(row.output for row in results.tests if row.output), sep="\n")
     return results.score == expected and results.extra_data.finished
@@ -124,7 +158,9 @@ def grade(root: Path, title: str, notebook: bytes, expected: float) -> bool:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--quick", action="store_true", help="leave out the two submissions that take minutes")
+    parser.add_argument(
+        "--quick", action="store_true", help="leave out the two submissions that take minutes"
+    )
     chosen = slice(-2 if parser.parse_args().quick else None)
     if os.geteuid() != 0 or not shutil.which("debootstrap"):
         raise SystemExit("The rehearsal needs root, and debootstrap: apt-get install debootstrap")
@@ -132,9 +168,13 @@ def main() -> None:
         set_up(root, "naive-bayes")
         passed = [grade(root, *submission) for submission in list(submissions())[chosen]]
         set_up(root, "generative-models")
-        passed.append(grade(root, "the solution", (DIST / "generative-models/solution.ipynb").read_bytes(), 100))
+        passed.append(
+            grade(root, "the solution", (DIST / "generative-models/solution.ipynb").read_bytes(), 100)
+        )
         wanted = " ".join(map(repr, OTTER_PACKAGES))
-        seconds = in_root(root, f"PIP_ROOT_USER_ACTION=ignore pip install -q --no-cache-dir --target /opt/otter {wanted}")
+        seconds = in_root(
+            root, f"PIP_ROOT_USER_ACTION=ignore pip install -q --no-cache-dir --target /opt/otter {wanted}"
+        )
         print(f"otter's Python packages alone took {seconds:.0f} s, and {size_mb(root / 'opt/otter')} MB")
     raise SystemExit(0 if all(passed) else "A submission did not get its score.")
 

@@ -55,16 +55,24 @@ def write_rivals(bundle: Path, folder: Path) -> None:
         **{name: (bundle / name).read_bytes() for name in ("fixtures/__init__.py", *exam.homework.files)},
     }
     write_folder(folder, support)
-    (folder / "run_tests.py").write_text(UNITTEST_HEADER + _cases(UNITTEST_CASE, exam.checks) + UNITTEST_FOOTER)
+    (folder / "run_tests.py").write_text(
+        UNITTEST_HEADER + _cases(UNITTEST_CASE, exam.checks) + UNITTEST_FOOTER
+    )
     for question in (question for question in exam.homework.questions if question.functions):
         own = [check for check in exam.checks if check.question is question]
         for name, checks in (("tests", own), ("public", [check for check in own if not check.hidden])):
             text = OTTER_HEADER.format(question=question.id) + _cases(OTTER_CASE, checks)
             write_folder(folder, {f"{name}/{question.id}.py": text.encode()})
     otter = Path(sys.executable).with_name("otter")
-    subprocess.run([otter, "generate", "-o", "otter.zip", *{name.partition("/")[0] for name in support}], cwd=folder, check=True)
+    subprocess.run(
+        [otter, "generate", "-o", "otter.zip", *{name.partition("/")[0] for name in support}],
+        cwd=folder,
+        check=True,
+    )
     compileall.compile_dir(folder, quiet=1)
 
 
 def _cases(template: str, checks: list[Check]) -> str:
-    return "".join(template.format(index=i, id=c.id, points=c.points, hidden=c.hidden) for i, c in enumerate(checks))
+    return "".join(
+        template.format(index=i, id=c.id, points=c.points, hidden=c.hidden) for i, c in enumerate(checks)
+    )

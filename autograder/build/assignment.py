@@ -191,7 +191,7 @@ class Assignment:
             *(suite_file(self.course, self.homework, h) for h in (False, True)),
         ]
         text = "".join(path.read_text("utf-8", "replace") for path in paths if path.exists())
-        used = set(re.findall(r"""(?:\{\{ |parameters\[["'])(\w+)""", text))
+        used = set(re.findall(r"""(?:\{\{ *|parameters\[["'])(\w+)""", text))
         used |= {name for signature in self.homework.signatures.values() for name in signature.arguments}
         for name in self.settings.parameters.keys() - used:
             raise self._file.error(f"$.parameters.{name}", f"nothing uses {name}. {suggestion(name, used)}")

@@ -15,15 +15,16 @@ from autograder.homework import CellRole, HandoutCell, Question
 from autograder.read.answers import answer_heading, answer_placeholder
 from autograder.read.notebook import as_text
 
-PARAMETER = re.compile(r"\{\{ (\w+) \}\}")
+PARAMETER = re.compile(r"\{\{( *)(\w+) *\}\}")
 PIECE = re.compile(
     r"^(?P<fence>```+)(?P<kind>.*)\n(?P<body>(?s:.*?))^(?P=fence)[ \t]*$"
-    r"|^(?P<level>#{2,3}) +(?P<heading>.*?)[ \t]*$"
+    r"|^(?P<level>#{2,3})[^\S\n]+(?P<heading>.*?)[ \t]*$"
     r"|^\{\{ code \}\}[ \t]*$",
     re.MULTILINE,
 )
 FENCES: dict[str, CellRole] = {"python given": "given", "answer": "answer", "figure": "figure"}
-QUESTION_ID = re.compile(r"\d[A-Za-z0-9]*|[A-Za-z]\d[A-Za-z0-9]*")
+STRAY_FENCE = re.compile(rf"(```|~~~) *({'|'.join(FENCES)})\s*$", re.MULTILINE)
+QUESTION_ID = re.compile(r"\d+[A-Za-z][A-Za-z0-9]?|[A-Za-z]\d[A-Za-z0-9]*")
 
 
 class Cell(NamedTuple):
@@ -51,8 +52,8 @@ class Handout:
         text = PARAMETER.sub(self._parameter, text)
         sections, position = [_Section("", [("text", "")])], 0
         for piece in PIECE.finditer(text):
-            kind, heading = (piece["kind"] or "").strip(), piece["heading"] or ""
-            is_question = piece["level"] == "###" and self._is_id(heading)
+            kind, heading = (piece["kind"] or "").strip(), re.split(r"[.:\s]", piece["heading"] or "")[0]
+            is_question = piece["level"] == "###" and self._is_id(heading, piece["heading"])
             if piece["fence"] and kind not in FENCES:
                 self._refuse_misspelt(kind, text.count("\n", 0, piece.start()) + 1)
                 continue
@@ -60,7 +61,7 @@ class Handout:
                 continue
             _add_text(sections[-1], text[position : piece.start()])
             position = piece.end()
-            if heading:
+            if piece["level"]:
                 sections.append(
                     _Section(heading.lower() * is_question, [("text", "" if is_question else piece[0])])
                 )
@@ -70,8 +71,9 @@ class Handout:
         unwritten = [key for key in self._questions if key not in [section.key for section in sections]]
         return self._without_dropped(sections) + [_Section(key, [("text", "")]) for key in unwritten]
 
-    def _is_id(self, heading: str) -> bool:
-        return heading.lower() in self._questions or bool(QUESTION_ID.fullmatch(heading))
+    def _is_id(self, word: str, heading: str) -> bool:
+        """A dropped question's id is known only by its looks."""
+        return word.lower() in self._questions or bool(QUESTION_ID.fullmatch(word)) or heading.isdecimal()
 
     def _refuse_misspelt(self, kind: str, line: int) -> None:
         """A misspelt fence would be plain text, and so hand its model answer to the students."""
@@ -94,12 +96,13 @@ class Handout:
         return kept
 
     def _parameter(self, mention: re.Match[str]) -> str:
-        values = {"code": mention[0], "name": self._name, **self._settings.parameters}
-        if mention[1] not in values:
+        spaced, name = mention.groups()
+        values = {"code": "{{ code }}", **self._settings.parameters}
+        if spaced and name not in values:  # without spaces, the braces may be LaTeX's
             line = mention.string.count("\n", 0, mention.start()) + 1
-            advice = suggestion(mention[1], self._settings.parameters)
-            raise UsageError(f"{self._path}, line {line}: the YAML has no parameter {mention[1]}. {advice}")
-        return str(values[mention[1]])
+            advice = suggestion(name, self._settings.parameters)
+            raise UsageError(f"{self._path}, line {line}: the YAML has no parameter {name}. {advice}")
+        return str(values.get(name, mention[0]))
 
     def _cells(self, sections: list[_Section]) -> Iterator[Cell]:
         opening, *others = sections
@@ -171,6 +174,11 @@ class Handout:
 
     def _cell(self, role: CellRole, source: str, question: Question | None = None, solved: str = "") -> Cell:
         stem = f"{question.id}-{role}" if question else role
+        if stray := STRAY_FENCE.search(source):
+            raise UsageError(
+                f"{self._path}: students would see the {stray[2]} fence near {stem}. "
+                "Open and close each fence with ``` at the start of a line."
+            )
         self._ids[stem] += 1
         blank = HandoutCell(
             f"{stem}-{self._ids[stem]}", role, source.strip(), question.id if question else None

@@ -35,9 +35,7 @@ def write_folder(folder: Path, files: Files) -> None:
 def write_bundle(path: Path, files: Files, settings: Settings) -> None:
     members = _generate_with_otter(files, settings.python)
     for script in SCRIPTS:
-        members[script] = template(
-            script, python=settings.python, prefix=PREFIX, files=FILES
-        ).encode()
+        members[script] = template(script, python=settings.python, prefix=PREFIX, files=FILES).encode()
     write_zip(
         path, {**members, "tests/": b""}
     )  # otter's runner needs the folder; our suites are under files/

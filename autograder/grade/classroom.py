@@ -55,7 +55,16 @@ def grade_class(
     secrets = [bundle, out, *{path if len(paths) <= LISTED else path.parent for path in paths}]
     job = _Job(bundle, out, secrets, require_isolation)
     graded = _grade_all(job, uploads, min(jobs or _cores(), len(uploads)))
-    fresh = sum(tqdm(graded, "Grading", len(uploads), unit=" submissions", disable=len(uploads) == 1, mininterval=0.1 if sys.stderr.isatty() else 10))
+    fresh = sum(
+        tqdm(
+            graded,
+            "Grading",
+            len(uploads),
+            unit=" submissions",
+            disable=len(uploads) == 1,
+            mininterval=0.1 if sys.stderr.isatty() else 10,
+        )
+    )
     written = write_spreadsheets(out, homework, uploads)
     write_report(out, homework, uploads)
     return _summary(out, homework, uploads, fresh, [*written, "report.html"])

@@ -52,10 +52,8 @@ def difference(received: Any, expected: Any, tolerance: Tolerance, label: str, n
         parts.append((name, ours, theirs, excess(ours, theirs, tolerance)))
     name, ours, theirs, errors = max(parts, key=lambda part: part[3].max(initial=0))
     worst, wrong = errors.argmax(), np.count_nonzero(errors)
-    message = f"{entry(name, ours, worst)}, expected {show(theirs.flat[worst])}."
-    if ours.size > 1:
-        message += f" {wrong:,} of its {ours.size:,} entries {'is' if wrong == 1 else 'are'} off."
-    return message
+    extent = f" ({wrong:,} of {ours.size:,} entries differ)" * (ours.size > 1)
+    return f"{entry(name, ours, worst)}, expected {show(theirs.flat[worst])}{extent}."
 
 
 def show_input(arguments: Sequence[str], args: tuple[Any, ...], kwargs: dict[str, Any]) -> str:

@@ -63,7 +63,9 @@ def read_code(path: Path, code_kb: int) -> dict[int, str]:
     if not is_notebook(path):
         if path.stat().st_size > code_kb * 1024:
             raise too_long
-        return {0: as_text(path.read_bytes())}
+        if (data := path.read_bytes()).startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            raise Refusal(f"{path.name} is in UTF-16, which Python cannot run. Save it as UTF-8.")
+        return {0: as_text(data)}
     cells = enumerate(parse_cells(path.read_bytes(), path.name), start=1)
     code = {number: cell for number, cell in cells if cell.cell_type == "code"}
     if sum(len(cell.source) for cell in code.values()) > code_kb * 1024:

@@ -96,9 +96,10 @@ def choose(folder: Path, names: list[str], homework: Homework) -> Submission:
     }
     script = PurePosixPath(best.name).name
     cells = {f"cell {number}" if number else script: code for number, code in best.code.items()}
-    return Submission(
-        best.name, folder / best.name, cells, files, unreadable[:SHOWN_NAMES], bool(best.answers)
-    )
+    notes = unreadable[:SHOWN_NAMES]
+    if copies := [other.name for other in solved if other is not best][:SHOWN_NAMES]:
+        notes.append(f"Not graded, since they add no answer to it: {', '.join(copies)}.")
+    return Submission(best.name, folder / best.name, cells, files, notes, bool(best.answers))
 
 
 def _read_candidates(

@@ -36,7 +36,10 @@ def parse_cell(source: str) -> Iterator[ast.stmt | Broken]:
             return
         else:
             return
-    lines = textwrap.dedent(source).split("\n")
+    if source.lstrip().startswith(">>> "):  # Jupyter strips the prompts of pasted code
+        source = re.sub(r"(?m)^(>>>|\.\.\.)( |$)", "", source)
+    # Its progress bar needs widgets, which only a live notebook has.
+    lines = textwrap.dedent(source).replace("from tqdm.notebook import", "from tqdm.auto import").split("\n")
     try:
         statements: list[ast.stmt | Broken] = [*ast.parse("\n".join(lines)).body]
     except PARSE_ERRORS:

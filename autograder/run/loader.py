@@ -1,17 +1,15 @@
 """Run a submission's statements, one at a time, so that one that fails costs nothing else."""
 
-import builtins
 import os
 import signal
 import sys
 import threading
 from collections.abc import Callable, Collection
-from types import ModuleType
-from typing import Any
 
 import numpy as np
 
-from autograder.run.calling import Namespace, describe
+from autograder.run.calling import describe
+from autograder.run.namespace import Repairs, fresh_namespace
 from autograder.run.output import captured
 from autograder.run.plan import Plan
 from autograder.run.statements import Statement
@@ -24,31 +22,15 @@ class Abandon(Exception):
     """This process is spoilt: loading must start again, without the statement that spoilt it."""
 
 
-class Inert:
-    """Takes the place of `grader` and of IPython, which have nothing to do while grading."""
-
-    def __call__(self, *args: Any, **kwargs: Any) -> "Inert":
-        return self
-
-    def __getattr__(self, name: str) -> "Inert":
-        return self
-
-    def __enter__(self) -> None:
-        return None
-
-    def __exit__(self, *error: object) -> None:
-        return None
-
-
 class Loader:
     def __init__(self, plan: Plan, announce: Callable[[int, str, bool], None]) -> None:
         self.plan = plan
         self.announce = announce
-        self.namespace = _fresh_namespace()
+        self.namespace = fresh_namespace()
         self.notes: dict[int, str] = {}
-        self.remarks: dict[str, str] = {}  # by graded function: why its last definition did not take
-        self._called = plan.functions.union(*(plan.statements[index].calls for index in plan.essential))
-        self._last_callable = {name: vars(builtins)[name] for name in self._called & vars(builtins).keys()}
+        self.remarks: dict[str, str] = {}  # by needed name: why its last definition did not take
+        called = plan.functions.union(*(plan.statements[index].calls for index in plan.essential))
+        self._repairs = Repairs(self.namespace, called, plan.needed_names)
         self._last_bound: dict[str, int] = {}
         self._tolerates_litter = False
 
@@ -64,7 +46,7 @@ class Loader:
             if still == early:
                 break
             early = still
-        self._restore_callables()
+        self._repairs.restore_names()
         self._free_scratch_data()
 
     def all_notes(self) -> list[str]:
@@ -86,15 +68,15 @@ class Loader:
         self.announce(index, statement.place, index in self.plan.essential)
         self.notes.pop(index, None)
         error = self._execute(index, statement)
+        if statement.changes:
+            self._repairs.restore_libraries()
         if isinstance(error, MemoryError):
             raise Abandon("memory")
         if not self._tolerates_litter and left_running():
             if index not in self.plan.essential:
                 raise Abandon("left a thread or process running")
             self._tolerates_litter = True
-        for name in self._called & (self._called if "*" in statement.binds else statement.binds):
-            if callable(value := self.namespace.get(name)):
-                self._last_callable[name] = value
+        self._repairs.note(statement.binds)
         if error is None:
             self._last_bound.update(dict.fromkeys(statement.binds, index))
             for name in statement.binds:
@@ -125,18 +107,12 @@ class Loader:
     def _note(self, index: int, note: str) -> None:
         self.notes[index] = note
         statement = self.plan.statements[index]
-        if statement.is_definition or statement.is_import or statement.code is None:
-            self.remarks.update(dict.fromkeys(statement.binds & self.plan.functions, note))
+        is_definition = statement.is_definition or statement.is_import or statement.code is None
+        names = self.plan.needed_names if is_definition else self.plan.needed_names - self.plan.functions
+        self.remarks.update(dict.fromkeys(statement.binds & names, note))
 
     def _superseded(self, index: int) -> bool:
         return any(self._last_bound.get(name, -1) > index for name in self.plan.statements[index].binds)
-
-    def _restore_callables(self) -> None:
-        """Undo scratch work such as `sum = 0`, or storing a function's result under the function's name."""
-        for name, function in self._last_callable.items():
-            value = self.namespace.get(name)
-            if not callable(value):
-                self.namespace[name] = function
 
     def _free_scratch_data(self) -> None:
         """What scratch cells computed must not use up the memory that the answers need."""
@@ -164,12 +140,3 @@ def left_running() -> bool:
 
 def _prepares_imports(statement: Statement) -> bool:
     return statement.is_import or "sys.path" in statement.text or "write_text" in statement.text
-
-
-def _fresh_namespace() -> Namespace:
-    main = sys.modules["__main__"] = ModuleType("__main__")
-    harness = sys.modules["autograder.student.grader"] = ModuleType("autograder.student.grader")
-    vars(harness)["Grader"] = Inert()
-    vars(main).update(__folder__=os.getcwd())
-    vars(main).update(dict.fromkeys(("grader", "get_ipython", "display"), Inert()))
-    return vars(main)

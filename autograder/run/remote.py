@@ -5,6 +5,7 @@ leaving out the statements that are known to do harm.
 """
 
 import math
+import re
 import time
 from collections.abc import Mapping
 from pathlib import Path
@@ -19,6 +20,7 @@ from autograder.run.launcher import Launcher
 MAX_TEXT = 2000
 MAX_NOTES = 25
 RELOAD_SECONDS = 0.5  # charged for each lost worker, which may die before the watchdog first looks
+UNKNOWN_NAME = re.compile(r"NameError: name '(\w{1,100})'")
 FULL_ISOLATION = {"Landlock", "seccomp"}
 
 
@@ -123,6 +125,10 @@ class RemoteAnswers:
                     self._littered |= littered
                     if name in self._remarks and kind in ("missing", "stub"):
                         problem = f"was not defined, because of an error in {self._remarks[name]}"
+                    elif (unknown := UNKNOWN_NAME.search(problem)) and unknown[1] in self._remarks:
+                        problem += (
+                            f"\n{unknown[1]} is missing because of an error in {self._remarks[unknown[1]]}"
+                        )
                     printed = clip(printed, self._limits.output_characters + 10)
                     return Outcome(clip(kind, 100), value, clip(problem, MAX_TEXT), printed)
                 case _:

@@ -5,9 +5,9 @@ containers and numeric arrays, within a fixed size and depth.
 """
 
 import io
-import json
 import math
 from collections.abc import Iterator
+from json import JSONDecoder, JSONEncoder
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -17,6 +17,8 @@ MAX_DEPTH = 24
 UNLIMITED = 1 << 40
 WORTH_PACKING = 1 << 18
 DTYPES = {np.dtype(code).str for code in "?bBhHiIqQefd"}
+# Bound now, so that a submission that patches the json module still gets its answers out.
+_encode_tree, _decode_tree = JSONEncoder().encode, JSONDecoder().decode
 
 
 class Malformed(Exception):
@@ -41,7 +43,7 @@ class Stream(Protocol):
 def encode(value: Any, limit: int = UNLIMITED) -> Iterator[memoryview]:
     """The pieces of a message. Raises TooLarge before the first piece, not halfway through."""
     arrays: list[np.ndarray] = []
-    tree = json.dumps(_to_tree(value, arrays, MAX_DEPTH)).encode()
+    tree = _encode_tree(_to_tree(value, arrays, MAX_DEPTH)).encode()
     if len(tree) > _tree_limit(limit) or sum(array.nbytes for array in arrays) > limit:
         raise TooLarge
     yield memoryview(len(tree).to_bytes(4, "big") + tree)
@@ -62,7 +64,7 @@ def receive(stream: Stream, limit: int = UNLIMITED) -> Any:
         raise TooLarge
     tree = _fill(stream, memoryview(bytearray(length)))
     try:
-        return _Reader(stream, limit).build(json.loads(bytes(tree)), MAX_DEPTH)
+        return _Reader(stream, limit).build(_decode_tree(str(tree, "ascii")), MAX_DEPTH)
     except (ValueError, TypeError, OverflowError, RecursionError) as error:
         raise Malformed from error
 

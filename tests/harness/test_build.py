@@ -166,6 +166,7 @@ UNFAIR = {
     "imported solution": (PUBLIC, "from reference.naive_bayes import predict", "imports the reference"),
     "unlisted fixture": (HIDDEN, "from fixtures import iris", "cannot grade"),
     "broken figure": (HANDOUT, "```figure\n1 / 0\n```", "3h-figure-2 raised ZeroDivisionError"),
+    "unclosed fence": (HANDOUT, "```answer\nSecret", "students would see the answer fence"),
     "misspelt fence": (HANDOUT, "```anwser\nSecret\n```", "Did you mean answer?"),
     "misnamed check": (HIDDEN, "def test3a_more(student):\n    assert False", "test3a_more"),
     "bug in a check": (HIDDEN, "def test_3a_bug(student):\n    undefined", "test_naive_bayes.py, line"),
@@ -218,10 +219,12 @@ def test_a_wrong_key_or_value_is_refused_with_its_place(course, old, new, messag
     assert message in str(refusal.value)
 
 
-def test_files_saved_on_windows_give_the_same_homework(course):
+def test_files_as_people_save_and_type_them_give_the_same_homework(course):
     clean = Assignment(course, "naive-bayes")
     for name in (YAML, HANDOUT, PUBLIC, "reference/naive_bayes.py"):
         (course / name).write_bytes((course / name).read_text().replace("\n", "\r\n").encode("utf-8-sig"))
+    edit(course / HANDOUT, "### 3c", "###\xa03c. A title of my own")
+    edit(course / HANDOUT, "{{ smoothing }}", "{{smoothing}}")
     saved = Assignment(course, "naive-bayes")
     assert (saved.homework, saved.solution) == (clean.homework, clean.solution)
 

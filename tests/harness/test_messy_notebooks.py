@@ -32,6 +32,8 @@ HARMLESS = {
     "chdir": "import os; os.chdir('/')",
     "closed stdout": "import os, sys; sys.stdout.close(); os.close(1); os.close(2)",
     "rebound names": "open = json = print = sum = len = range = os = sys = 3",
+    "rebound module": "np = [1, 2]",
+    "overwritten library": "import builtins, json, numpy\nnumpy.log = numpy.asarray = builtins.len = 0\njson.dumps = print",
     "printing": "for _ in range(40): print('x' * 10**6)",
     "seed": "import numpy; numpy.random.seed(1); numpy.seterr(all='warn')",
     "large scratch data": "import numpy; scratch = numpy.ones(60_000_000)",
@@ -87,6 +89,19 @@ def test_functions_under_time_count_and_no_shell_line_runs(bundle):
         num_parameters=witness,
     )
     assert bundle.grade(files).score == FULL_MARKS
+
+
+def test_the_message_leads_to_a_broken_helper(bundle):
+    files = upload("def helper(A):\n    return A +", affine_mean=with_body("affine_mean", "return helper(A)"))
+    assert "helper is missing because of an error in cell 16, line 2" in feedback(bundle.grade(files), "2a")
+
+
+def test_notebook_conveniences_inside_an_answer(bundle):
+    imports = ">>> from tqdm.notebook import tqdm\n>>> from IPython.display import Markdown, clear_output"
+    body = "clear_output()\ndisplay(Markdown('x'))\nreturn [row @ (mean + c) for row in tqdm(A)]"
+    assert (
+        bundle.grade(upload(before=[imports], affine_mean=with_body("affine_mean", body))).score == FULL_MARKS
+    )
 
 
 def test_the_last_definition_counts(bundle):

@@ -98,6 +98,7 @@ REFUSED = {
     "cut off": ({"hw.ipynb": SOLVED[:500]}, "hw.ipynb is not a whole Jupyter notebook"),
     "empty file": ({"hw.ipynb": b""}, "Expected: your notebook naive-bayes.ipynb"),
     "other json": ({"hw.ipynb": b"[1, 2]"}, "not a whole Jupyter notebook"),
+    "utf-16": ({"hw.py": SCRIPT.decode().encode("utf-16")}, "hw.py is in UTF-16"),
     "pdf": ({"hw.pdf": b"%PDF"}, "It holds hw.pdf. Expected"),
     "nothing": ({}, "It holds nothing. Expected"),
     "broken zip": ({"hw.zip": zipped({"hw.ipynb": SOLVED})[:-30]}, "not a whole zip"),

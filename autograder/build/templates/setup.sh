@@ -37,8 +37,8 @@ library=$prefix/lib/python{{ python }}
 pip=$(echo "$library"/ensurepip/_bundled/pip-*.whl)/pip
 "$prefix/bin/python" "$pip" install --quiet --no-compile --only-binary :all: --requirement "$bundle/requirements.txt"
 
-# Nothing is compiled or documented here, and no package's own tests run.
-rm -rf "$prefix"/{include,man,share/{doc,info,man,terminfo}} "$prefix"/lib/{*.a,tcl*,tk*,libtcl*,libtk*}
+# Nothing is compiled, embedded or documented here, and no package's own tests run.
+rm -rf "$prefix"/{include,man,share/{doc,info,man,terminfo}} "$prefix"/lib/{*.a,libpython*,tcl*,tk*,libtcl*,libtk*}
 rm -rf "$library"/{ensurepip,idlelib,test,tkinter,turtledemo}
 find "$library/site-packages" -type d -name tests -prune -exec rm -rf {} +
 
