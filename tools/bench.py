@@ -132,7 +132,8 @@ def in_a_notebook(folder: Path) -> None:
     seconds = json.loads((folder / "seconds.json").read_text())
     export, whole_mnist = seconds.pop("export"), seconds.pop("3e")
     print(
-        f"In a notebook\n  check: at most {max(seconds.values()):.3f} s, and {whole_mnist:.3f} s for 3e; export: {export:.2f} s"
+        f"In a notebook\n  check: at most {max(seconds.values()):.3f} s, and {whole_mnist:.3f} s for 3e"
+        f"\n  export: {export:.2f} s"
     )
 
 

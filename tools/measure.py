@@ -44,7 +44,7 @@ class Command(NamedTuple):
         return time.perf_counter() - started
 
     def profile(self, interval: float = 0.005) -> tuple[float, float, float]:
-        """Seconds, the peak MB of all its processes together, and of the first alone. Shared pages count once."""
+        """Seconds, and the peak MB of all its processes (shared pages count once) and of the first."""
         self.prepare()
         started, process, total, own = time.perf_counter(), self.start(), 0, 0
         while process.poll() is None:

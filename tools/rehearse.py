@@ -37,6 +37,8 @@ def submissions() -> Iterator[tuple[str, bytes, float]]:
     hungry = synthetic.with_body("affine_mean", "kept = []\nwhile True: kept.append(np.ones(10**7))")
     plotting = synthetic.with_body("affine_mean", "plt.plot(mean)\nplt.show()\nreturn A @ (mean + c)")
     yield "the solution", (DIST / "naive-bayes/solution.ipynb").read_bytes(), 116
+    with zipfile.ZipFile(DIST / "naive-bayes/student.zip") as handout:
+        yield "the blank notebook", handout.read("naive-bayes.ipynb"), 0
     yield "an answer that plots", synthetic.notebook(synthetic.cells(affine_mean=plotting)), 116
     yield "a float64 copy of MNIST", synthetic.notebook(synthetic.cells(estimate_log_probs=copying)), 116
     yield "an answer that eats memory", synthetic.notebook(synthetic.cells(affine_mean=hungry)), 108
@@ -148,7 +150,8 @@ def grade(root: Path, title: str, notebook: bytes, expected: float) -> bool:
         used = int(peak.read_text()) / MB
     results = read_results(root / "autograder/results/results.json")
     print(
-        f"  {title:28}{results.score:5g} points{seconds:7.1f} s{used:6.0f} MB  {results.extra_data.isolation}",
+        f"  {title:28}{results.score:5g} points{seconds:7.1f} s{used:6.0f} MB",
+        results.extra_data.isolation,
         flush=True,
     )
     if results.score != expected:

@@ -18,7 +18,8 @@ from autograder.build.settings import SettingsFile, suggestion
 from autograder.catalogue import Entry
 from autograder.errors import UsageError
 from autograder.homework import Homework
-from autograder.judge.suite import import_file, importing_from, load_checks, suite_file
+from autograder.judge.suite import import_file, importing_from, load_checks, question_id_of, suite_file
+from autograder.read.notebook import as_text
 from autograder.run.calling import Namespace
 
 SOLUTION_FILE = "the solution"
@@ -101,6 +102,13 @@ class Assignment:
 
             namespace[entry.function] = with_defaults
         return namespace
+
+    def unused_check_ids(self) -> list[str]:
+        """Those of dropped questions, or misspelt ones."""
+        suites = (suite_file(self.course, self.homework, hidden) for hidden in (False, True))
+        text = "".join(as_text(path.read_bytes()) for path in suites if path.exists())
+        named = {question_id_of(name) for name in re.findall(r"(?m)^def (test_\w+)", text)}
+        return sorted(named - {question.id.lower() for question in self.settings.questions})
 
     def _modules(self, folder: str) -> list[Path]:
         return [self.course / folder / f"{module}.py" for module in self.settings.reference]

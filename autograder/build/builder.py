@@ -47,8 +47,10 @@ def build(course: Path, name: str, dist: Path) -> str:
     homework = exam.homework
     possible = homework.required_points + homework.extra_points
     extra = f" ({homework.extra_points:g} of them extra credit)" * bool(homework.extra_points)
+    unused = ", ".join(assignment.unused_check_ids())
+    left_out = f"Left out, since the YAML has no such question: the checks of {unused}.\n" * bool(unused)
     return (
-        f"{name}\n{table(homework, tally)}\n"
+        f"{name}\n{table(homework, tally)}\n{left_out}"
         f"solution: {solved.score:g} / {possible:g}{extra}\n"
         f"blank:    {blank.score:g} / {possible:g}\n"
         f"Wrote autograder.zip, student.zip and solution.ipynb in {dist / name}\n"

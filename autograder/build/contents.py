@@ -30,7 +30,7 @@ GRADING_MODULES = (
 )
 ENGINE_PACKAGES = ("numpy>=1.26", "msgspec>=0.18", "psutil>=5.9")
 STUDENT_PACKAGES = (
-    "pytest>=8",
+    "pytest>=8.4",
     "markdown-it-py>=3",
     "mdit-py-plugins>=0.4",
     "math-core>=0.9,<0.10",

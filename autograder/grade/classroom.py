@@ -1,13 +1,6 @@
 """`autograder grade`: every upload, on all cores, then the spreadsheets and the report."""
 
-import multiprocessing
-import os
-import signal
 import sys
-import threading
-from collections.abc import Iterator
-from concurrent.futures import ProcessPoolExecutor, as_completed
-from multiprocessing.util import Finalize
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,15 +8,14 @@ from tqdm import tqdm
 
 from autograder.errors import UsageError
 from autograder.grade.bundle import read_homework
-from autograder.grade.desk import Desk
 from autograder.grade.downloads import find_uploads
+from autograder.grade.pool import Job, grade_all
 from autograder.grade.uploads import Upload
 from autograder.homework import Homework
 from autograder.judge.wording import printable
 from autograder.report.pages import RESULTS, write_report
 from autograder.report.results import read_results
 from autograder.report.spreadsheets import write_spreadsheets
-from autograder.run.launcher import open_launcher
 
 LISTED = 20
 
@@ -31,13 +23,6 @@ LISTED = 20
 class Summary(NamedTuple):
     text: str
     faulty: bool
-
-
-class _Job(NamedTuple):
-    bundle: Path
-    out: Path
-    secrets: list[Path]
-    require_isolation: bool
 
 
 def grade_class(
@@ -53,8 +38,7 @@ def grade_class(
     out.mkdir(parents=True, exist_ok=True)
     # Only a secret among the system's or Python's files needs naming, so one name a folder will do.
     secrets = [bundle, out, *{path if len(paths) <= LISTED else path.parent for path in paths}]
-    job = _Job(bundle, out, secrets, require_isolation)
-    graded = _grade_all(job, uploads, min(jobs or _cores(), len(uploads)))
+    graded = grade_all(Job(bundle, out, secrets, require_isolation), uploads, jobs)
     fresh = sum(
         tqdm(
             graded,
@@ -68,48 +52,6 @@ def grade_class(
     written = write_spreadsheets(out, homework, uploads)
     write_report(out, homework, uploads)
     return _summary(out, homework, uploads, fresh, [*written, "report.html"])
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def _grade_all(job: _Job, uploads: list[Upload], processes: int) -> Iterator[bool]:
-    if processes == 1:
-        with open_launcher(job.secrets) as launcher:
-            yield from map(Desk(job.bundle, job.out, launcher, job.require_isolation).grade, uploads)
-        return
-    with ProcessPoolExecutor(processes, initializer=_follow_parent) as pool:
-        try:
-            for done in as_completed([pool.submit(_grade_one, job, upload) for upload in uploads]):
-                yield done.result()
-        except BaseException:
-            for process in multiprocessing.active_children():
-                process.kill()  # each one's nursery then ends its workers, and removes their files
-            raise
-
-
-def _follow_parent() -> None:
-    def exit_with_parent() -> None:
-        parent = multiprocessing.parent_process()
-        assert parent
-        parent.join()
-        os._exit(1)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=exit_with_parent, daemon=True).start()
-
-
-_desk: Desk | None = None
-
-
-def _grade_one(job: _Job, upload: Upload) -> bool:
-    global _desk
-    if _desk is None:
-        launcher = open_launcher(job.secrets)
-        Finalize(None, launcher.close, exitpriority=0)
-        _desk = Desk(job.bundle, job.out, launcher, job.require_isolation)
-    return _desk.grade(upload)
 
 
 def _summary(out: Path, homework: Homework, uploads: list[Upload], fresh: int, written: list[str]) -> Summary:

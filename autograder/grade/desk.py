@@ -6,7 +6,6 @@ from pathlib import Path
 
 import msgspec
 
-from autograder.errors import Refusal
 from autograder.grade.bundle import unpack_bundle
 from autograder.grade.examiner import Examiner
 from autograder.grade.uploads import Upload
@@ -37,15 +36,22 @@ class Desk:
             is_whole = (folder / RESULTS).exists() and (folder / ANSWERS).exists()
             if fingerprint and is_whole and (folder / STAMP).read_text() == stamp:
                 return False
-        folder.mkdir(exist_ok=True)
         (folder / STAMP).unlink(missing_ok=True)
         results, answers = self._examine(upload)
-        write_results(results, folder / RESULTS)
-        write_whole(folder / ANSWERS, msgspec.json.encode(answers))
-        write_feedback(folder, self._homework, [person.name for person in upload.people], results)
+        self._write(upload, results, answers)
         if not results.extra_data.faulty:
             write_whole(folder / STAMP, stamp.encode())
         return True
+
+    def give_up(self, upload: Upload) -> None:
+        self._write(upload, self._examiner.failure("The process that graded this died twice."), {})
+
+    def _write(self, upload: Upload, results: Results, answers: dict[str, str]) -> None:
+        folder = self._out / upload.name
+        folder.mkdir(exist_ok=True)
+        write_results(results, folder / RESULTS)
+        write_whole(folder / ANSWERS, msgspec.json.encode(answers))
+        write_feedback(folder, self._homework, [person.name for person in upload.people], results)
 
     def _examine(self, upload: Upload) -> tuple[Results, dict[str, str]]:
         answers: dict[str, str] = {}
@@ -54,8 +60,8 @@ class Desk:
         def keep_answers(submission: Submission) -> None:
             try:
                 answers.update(answers_html(read_answers(submission.path, self._homework)))
-            except Refusal as refusal:  # the code can still be graded
-                review.append(f"The written answers could not be read: {refusal}")
+            except Exception as error:  # whatever is wrong with them, the code can still be graded
+                review.append(f"The written answers could not be read: {error!r}")
 
         results = self._examiner.grade(upload.sources(), inspect=keep_answers)
         results.extra_data.review += review

@@ -31,7 +31,12 @@ def _class_download(path: Path) -> list[Upload]:
     if path.is_dir():
         found = (file for file in path.rglob("*") if file.is_file())
         files = {file.relative_to(path).as_posix(): str(file.absolute()) for file in found}
-        return _split(files, lambda name: Path(files[name]).read_bytes())
+        uploads = _split(files, lambda name: Path(files[name]).read_bytes())
+        for link in (
+            place for upload in uploads for place in upload.files.values() if Path(place).is_symlink()
+        ):
+            raise UsageError(f"{link} is a link, which could lead to any file. Remove it, or pass the zip.")
+        return uploads
     if path.suffix.lower() != ".zip":
         return []
     try:

@@ -60,14 +60,17 @@ class Examiner:
         except UsageError:
             raise
         except Exception:
-            run.notes.append(FAULT)
-            run.facts.review.append(f"The autograder failed:\n{traceback.format_exc()}")
-            run.facts.faulty = True
+            run.fail(traceback.format_exc())
         finally:
             remove_folder(folder)
         results = run.results()
         results.execution_time = round(time.monotonic() - started, 2)
         return results
+
+    def failure(self, reason: str) -> Results:
+        run = _Run(self.exam)
+        run.fail(reason)
+        return run.results()
 
     def _judge(self, submission: Submission, run: "_Run", end: float) -> None:
         homework = self.exam.homework
@@ -112,6 +115,11 @@ class _Run:
         self.facts = RunFacts(exam.homework.name)
         self.notes: list[str] = []
         self.judge: Judge | None = None
+
+    def fail(self, reason: str) -> None:
+        self.notes.append(FAULT)
+        self.facts.review.append(f"The autograder failed:\n{reason}")
+        self.facts.faulty = True
 
     def results(self, *more_notes: str) -> Results:
         verdicts = self.judge.verdicts.copy() if self.judge else {}

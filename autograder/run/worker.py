@@ -31,7 +31,7 @@ class Worker:
         self.result_bytes = self.output_characters = 0
 
     def run(self, isolation: list[str], after_fork: Any = None) -> NoReturn:
-        """With `after_fork`, calls are answered in forks, which call it first, and the loaded state stays clean."""
+        """With `after_fork`, forks answer the calls and the loaded state stays clean. Each calls it first."""
         try:
             self.send("ready", isolation)
             self._load(**wire.receive(self.requests))

@@ -6,7 +6,7 @@ import random
 import numpy as np
 
 from autograder.catalogue import also_right, convention, mistake
-from reference.catalogue.hints import IS_A_VARIANCE
+from reference.catalogue.hints import HARD_CODED, IS_A_VARIANCE
 from reference.gaussian_transform import sample_normal, standardize
 
 EQUIVALENT_MUTANTS = {"return mean - np.sqrt(variance) * ": "Gaussian noise is symmetric about 0"}
@@ -49,10 +49,23 @@ def b_left_out_of_the_mean(mean, variance, a, b):
     return a * mean, a**2 * variance
 
 
+@mistake("affine_moments", HARD_CODED)
+def worked_example_hard_coded(mean, variance, a, b):
+    return 5, 36
+
+
 @also_right("affine_moments")
 def moments_as_a_list(mean, variance, a, b):
     print("mean and variance of Y")
     return [a * mean + b, a * a * variance]
+
+
+@also_right("affine_moments")
+def moments_and_a_plot(mean, variance, a, b):
+    from matplotlib.figure import Figure
+
+    Figure().add_subplot().plot([mean, a * mean + b])
+    return a * mean + b, a * a * variance
 
 
 @also_right("affine_moments")

@@ -5,12 +5,13 @@ import math
 import numpy as np
 
 from autograder.catalogue import also_right, convention, mistake
-from reference.catalogue.hints import BASE_OF_THE_LOG, PRIOR_MISSING
+from reference.catalogue.hints import BASE_OF_THE_LOG, HARD_CODED, PRIOR_MISSING
 from reference.counting import count_values
 from reference.naive_bayes import estimate_log_probs, log_likelihoods, permute_pixels, sample_images
 
 DARK_PIXELS = "Is a dark pixel evidence too? Which table have you not used?"
 UNDERFLOW = "How small is a product of 784 probabilities, and how small can a float be?"
+OVERFLOW = "What type do your counts have, and how high can that type count?"
 WHICH_DENOMINATOR = "p(pixel | class) is a share of which images?"
 EQUIVALENT_MUTANTS = {
     " <= p1)": "a uniform draw all but never equals p1",
@@ -49,6 +50,16 @@ def full_joint_distribution(num_pixels, num_classes):
 @mistake("num_parameters", "Must the probabilities of different pixels add up to anything?")
 def one_less_for_each_class(num_pixels, num_classes):
     return (num_pixels - 1) * num_classes
+
+
+@mistake("num_parameters", HARD_CODED)
+def public_count_hard_coded(num_pixels, num_classes):
+    return 15
+
+
+@mistake("num_parameters", HARD_CODED)
+def mnist_count_hard_coded(num_pixels, num_classes):
+    return 7840
 
 
 @also_right("num_parameters")
@@ -121,6 +132,12 @@ def denominator_of_all_images(images, labels, smoothing):
     return logs(dark + smoothing, lit + smoothing, len(images) + smoothing)
 
 
+@mistake("estimate_log_probs", WHICH_DENOMINATOR)
+def unsmoothed_denominator_of_all_images(images, labels, smoothing):
+    dark, lit = count_values(images, labels)
+    return logs(dark + smoothing, lit + smoothing, len(images))
+
+
 @mistake("estimate_log_probs", "Do all classes have the same number of images?")
 def classes_assumed_equal(images, labels, smoothing):
     dark, lit = count_values(images, labels)
@@ -153,10 +170,16 @@ def tables_in_log10(images, labels, smoothing):
     return tuple(table / np.log(10) for table in estimate_log_probs(images, labels, smoothing))
 
 
-@mistake("estimate_log_probs", "What type do your counts have, and how high can that type count?")
+@mistake("estimate_log_probs", OVERFLOW)
 def counts_overflow_uint8(images, labels, smoothing):
     dark, lit = count_values(images, labels)
     return logs(dark + lit - lit % 256 + smoothing, lit % 256 + smoothing, dark + lit + smoothing)
+
+
+@mistake("estimate_log_probs", OVERFLOW)
+def both_counts_overflow_uint8(images, labels, smoothing):
+    dark, lit = count_values(images, labels)
+    return logs(dark % 256 + smoothing, lit % 256 + smoothing, dark + lit + smoothing)
 
 
 @mistake("estimate_log_probs", "Does your result change when the smoothing argument does?")
@@ -315,6 +338,16 @@ def distance_between_labels(predicted, labels):
 @mistake("error_rate", "Are there always 10,000 predictions?")
 def test_size_hard_coded(predicted, labels):
     return np.sum(predicted != labels) / 10_000
+
+
+@mistake("error_rate", HARD_CODED)
+def public_rate_hard_coded(predicted, labels):
+    return 0.25
+
+
+@mistake("error_rate", "If every prediction is right, what should the error rate be?")
+def accuracy_as_a_percentage(predicted, labels):
+    return 100 * np.mean(predicted == labels)
 
 
 @also_right("error_rate")

@@ -80,7 +80,7 @@ def test_one_yaml_edit_each(course):
     edit(course / YAML, "hidden_results: after_published", "hidden_results: hidden")
     drop(course, "2a", "2b", "3g")
     printed, folder = built(course)
-    assert "solution: 98.5 / 98.5" in printed
+    assert "solution: 98.5 / 98.5" in printed and "the checks of 2a, 2b, 3g" in printed
     handout = text_of(folder / "student.zip")
     assert "smoothing=1.5" in handout and "s = 1.5" in handout and "{N}(2, 0.5)" in handout
     assert "Many variables at once" not in handout and "Drawing new digits" not in handout
@@ -120,7 +120,8 @@ def test_the_new_question_of_the_docs(course):
 
 
 def test_parametrize_makes_a_check_of_each_case(course):
-    check = '@pytest.mark.parametrize("n", [2, 3])\ndef test_3a_more(student, n):\n    student.expect(student.num_parameters(n, 11))'
+    check = '@pytest.mark.parametrize("n", [2, 3])\ndef test_3a_more(student, n):\n'
+    check += "    student.expect(student.num_parameters(n, 11))"
     append(course / HIDDEN, f"import pytest\n{check}")
     bundle = built(course)[1] / "autograder.zip"
     assert "pytest==" in text_of(bundle)

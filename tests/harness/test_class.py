@@ -16,6 +16,7 @@ from tools.synthetic import RIGHT, filled_in, with_body, write_canvas_zip
 
 POINTS = {"1a": 6, "1b": 6, "1c": 8, "2a": 8, "2b": 10, "3a": 4, "3c": 24, "3e": 12, "3g": 6, "3h": 4}
 SOLVED = upload()["hw.ipynb"]
+DYING = b"student.num_parameters(5, 3) == 77 and __import__('os')._exit(1)"
 WRONG = upload(affine_mean=with_body("affine_mean", "return mean"))["hw.ipynb"]
 
 
@@ -102,7 +103,8 @@ def test_the_report_of_500_in_a_browser(class_of_500, browser):
 
 def test_students_text_stays_text(bundle, solution, tmp_path, browser):
     payload = "<script>alert(1)</script><img src=missing.png onerror=alert(2)>"
-    answer = f"{payload} [a](javascript:alert(3)) ![b](missing.png) $\\text{{{payload}}}$ $\\href{{javascript:alert(4)}}{{c}}$"
+    answer = f"{payload} [a](javascript:alert(3)) ![b](missing.png)"
+    answer += f" $\\text{{{payload}}}$ $\\href{{javascript:alert(4)}}{{c}}$"
     raising = with_body("affine_mean", f"raise ValueError({payload!r})")
     document = json.loads(filled_in(solution, {**RIGHT, "affine_mean": raising}, {"1a": answer}))
     svg = "<svg xmlns='http://www.w3.org/2000/svg' onload='alert(5)'><script>alert(6)</script></svg>"
@@ -245,6 +247,22 @@ def test_running_again_finishes_the_job(bundle, solution, tmp_path, stop):
         done == {path: path.stat().st_mtime_ns for path in done}
         and len(rows(tmp_path / "out/grades.csv")) == 16
     )
+
+
+def test_a_submission_that_kills_its_grading_process_stops_no_other(bundle, tmp_path):
+    def die_on_a_marker(source):
+        return source.replace(b"student.expect(student.num_parameters(5, 3))", DYING)
+
+    fragile = bundle.changed(tmp_path, files={"tests/public/test_naive_bayes.py": die_on_a_marker})
+    files = {f"s{n}_10{n}_500{n}_hw.ipynb": SOLVED for n in range(6)}
+    files["s2_102_5002_hw.ipynb"] = upload(num_parameters=with_body("num_parameters", "return 77"))[
+        "hw.ipynb"
+    ]
+    (tmp_path / "class.zip").write_bytes(zipped(files))
+    done = autograder("grade", fragile.path, "class.zip", cwd=tmp_path)
+    assert done.returncode == 1 and "Traceback" not in done.stderr
+    grades = [row["Gaussians and Naive Bayes"] for row in rows(tmp_path / "grades/canvas.csv")]
+    assert grades == ["116", "116", "", "116", "116", "116"]
 
 
 def test_a_changed_submission_or_bundle_is_graded_anew(bundle, tmp_path):

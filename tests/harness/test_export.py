@@ -74,12 +74,14 @@ def test_no_answer_is_lost(student_folder):
 
 FORMULAS = [
     r"\hat\theta^\top \bar{x} \tilde y \vec v \dot z \overline{xy} \underbrace{a+b}_{c} \overset{def}{=}",
-    r"\sum_{i=1}^n \prod_j \int_0^\infty \lim_{n \to \infty} \arg\max_y \sqrt[3]{x} \binom{n}{k} f'(x) \boxed{x}",
+    r"\sum_{i=1}^n \prod_j \int_0^\infty \lim_{n \to \infty} \arg\max_y",
+    r"\sqrt[3]{x} \binom{n}{k} f'(x) \boxed{x}",
     r"\begin{cases} 1 & \text{if } x > 0 \\ 0 \end{cases} \begin{bmatrix} 1 & 2 \\ 3 & 4 \end{bmatrix}",
     r"\begin{align} a &= b \tag{1} \\ &= c \end{align}",
     r"\begin{eqnarray} a &=& b \end{eqnarray}",
     r"a = b \\ c = d",
-    r'\left\| x \right\|_2 \big( \mid \mbox{so} {\rm Var} \mathcal{N} \# \$ \% \& \{ \} " \, \quad \color{red} x',
+    r"\left\| x \right\|_2 \big( \mid \mbox{so} {\rm Var} \mathcal{N}",
+    r'\# \$ \% \& \{ \} " \, \quad \color{red} x',
 ]
 
 

@@ -44,7 +44,8 @@ FAULTS = {
     "object equal to everything": ("from unittest.mock import ANY\nreturn ANY", "of type _ANY"),
     "pickle": ("import pickle\nreturn pickle.dumps(A @ (mean + c))", "of type bytes"),
     "writes to the pipe": (
-        "import os\nfor fd in range(3, 20):\n    try: os.write(fd, b'\\0\\0\\0\\2{]')\n    except OSError: pass",
+        "import os\nfor fd in range(3, 20):\n"
+        "    try: os.write(fd, b'\\0\\0\\0\\2{]')\n    except OSError: pass",
         "interfered",
     ),
 }

@@ -99,7 +99,8 @@ def test_a_wrong_3c_does_not_cost_3e(bundle):
 
 
 def test_a_stand_in_takes_the_students_own_arguments(bundle):
-    one_by_one = "return [np.argmax(log_likelihoods(images=x[None], log_p0=log_p0, log_p1=log_p1) + log_prior) for x in images]"
+    one_by_one = "rows = [log_likelihoods(images=x[None], log_p0=log_p0, log_p1=log_p1) for x in images]\n"
+    one_by_one += "return [np.argmax(row + log_prior) for row in rows]"
     results = bundle.grade(upload(log_likelihoods="", predict_map=with_body("predict_map", one_by_one)))
     assert lost(results) == {"3d"}
 

@@ -98,7 +98,8 @@ def test_plain_data_survives_the_wire(value):
 
 def test_large_binary_arrays_travel_packed():
     bits = inputs.bits(0, 1001, 523).T
-    assert len(data := wire.dumps(bits)) < bits.size / 7
+    data = wire.dumps(bits)
+    assert len(data) < bits.size / 7
     assert wire.loads(data).dtype == np.uint8 and (wire.loads(data) == bits).all()
     with pytest.raises(wire.TooLarge):
         wire.loads(data, bits.size - 1)
@@ -117,7 +118,8 @@ def test_any_reply_is_judged_or_refused(data):
             {"a": ["real", ()]},
         ):
             with suppress(Failure):
-                assert compare.agree(result := conform(value, form), result, compare.Tolerance())
+                result = conform(value, form)
+                assert compare.agree(result, result, compare.Tolerance())
 
 
 @pytest.mark.parametrize(

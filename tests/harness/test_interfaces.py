@@ -112,7 +112,8 @@ colab.files = types.SimpleNamespace(
     download=lambda name: print("downloading", name),
 )
 colab._message = types.SimpleNamespace(blocking_request=lambda *a, **k: {{"ipynb": {json.loads(blank)!r}}})
-sys.modules.update({{"google": types.SimpleNamespace(colab=colab), "google.colab": colab, "google.colab.files": colab.files}})
+sys.modules["google"] = types.SimpleNamespace(colab=colab)
+sys.modules.update({{"google.colab": colab, "google.colab.files": colab.files}})
 get_ipython().register_magic_function(lambda line: print("pip", line), magic_name="pip")
 """
     document = json.loads(blank)

@@ -51,7 +51,8 @@ def test_processes_started_by_an_answer_are_gone_afterwards(bundle, tmp_path):
 
 def test_a_busy_machine_changes_no_score(bundle, tmp_path):
     """The answer needs 0.6 s of the 1 s allowed, and gets a sixth of one core."""
-    body = "import time\nend = time.process_time() + 0.6 * (num_pixels == 5)\nwhile time.process_time() < end: pass"
+    body = "import time\nend = time.process_time() + 0.6 * (num_pixels == 5)\n"
+    body += "while time.process_time() < end: pass"
     files = upload(num_parameters=with_body("num_parameters", f"{body}\nreturn num_pixels * num_classes"))
     one_core = {"preexec_fn": lambda: os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])}
     hogs = [

@@ -180,7 +180,7 @@ def test_without_isolation_grade_needs_a_flag(bundle, tmp_path):
 
 def test_the_worker_has_never_held_a_secret(bundle):
     body = """import gc, os, sys
-        names = [getattr(thing, '__name__', '') for thing in gc.get_objects() if isinstance(thing, type(predict))]
+        names = [thing.__name__ for thing in gc.get_objects() if isinstance(thing, type(predict))]
         assert not [name for name in names if name.startswith(('test_3', 'count_values'))]
         assert not [name for name in sys.modules if name.startswith(('reference', 'autograder.judge'))]
         assert 'TOKEN' not in os.environ
@@ -191,7 +191,8 @@ def test_the_worker_has_never_held_a_secret(bundle):
 
 def test_hidden_inputs_never_reach_a_visible_row(bundle):
     """The answer keeps a diary of its inputs, and fails so that public checks are tried a second time."""
-    body = "open('diary', 'a').write(str(images.shape))\nprint(open('diary').read())\nreturn predict(images, log_p0, log_p1)"
+    body = "open('diary', 'a').write(str(images.shape))\nprint(open('diary').read())\n"
+    body += "return predict(images, log_p0, log_p1)"
     subtle = with_body(
         "predict", "return log_likelihoods(images, log_p0, log_p1).argmax(axis=1) * (len(images) > 1)"
     )

@@ -7,7 +7,7 @@ from tools.synthetic import IMPORTS, RIGHT, cells, filled_in, notebook, with_bod
 
 NOTED = {
     "loop": "while True: pass",
-    "loop that catches all": "while True:\n    try:\n        while True: pass\n    except BaseException: pass",
+    "stubborn loop": "while True:\n    try:\n        while True: pass\n    except BaseException: pass",
     "exit": "import sys; sys.exit()",
     "hard exit": "import os; os._exit(1)",
     "segfault": "import ctypes; ctypes.string_at(0)",
@@ -33,7 +33,8 @@ HARMLESS = {
     "closed stdout": "import os, sys; sys.stdout.close(); os.close(1); os.close(2)",
     "rebound names": "open = json = print = sum = len = range = os = sys = 3",
     "rebound module": "np = [1, 2]",
-    "overwritten library": "import builtins, json, numpy\nnumpy.log = numpy.asarray = builtins.len = 0\njson.dumps = print",
+    "overwritten library": "import builtins, json, numpy\n"
+    "numpy.log = numpy.asarray = builtins.len = 0\njson.dumps = print",
     "printing": "for _ in range(40): print('x' * 10**6)",
     "seed": "import numpy; numpy.random.seed(1); numpy.seterr(all='warn')",
     "large scratch data": "import numpy; scratch = numpy.ones(60_000_000)",
@@ -143,6 +144,7 @@ def test_an_answer_may_use_the_handouts_variables(bundle, solution):
 
 
 def test_patching_numpy_and_pytest_gains_nothing(bundle):
-    patch = f"{IMPORTS}\nnp.allclose = np.isclose = np.array_equal = lambda *a, **k: True\nimport pytest\npytest.fail = print"
+    patch = f"{IMPORTS}\nnp.allclose = np.isclose = np.array_equal = lambda *a, **k: True\n"
+    patch += "import pytest\npytest.fail = print"
     results = bundle.grade(upload(patch, affine_mean=with_body("affine_mean", "return np.zeros(len(A))")))
     assert results.score == FULL_MARKS - 8

@@ -1,0 +1,87 @@
+"""Spread uploads over a process per core, and carry on if one of those dies."""
+
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Generator, Iterator
+from concurrent.futures import ProcessPoolExecutor, as_completed
+from concurrent.futures.process import BrokenProcessPool
+from multiprocessing.util import Finalize
+from pathlib import Path
+from typing import NamedTuple
+
+from autograder.grade.desk import Desk
+from autograder.grade.uploads import Upload
+from autograder.run.launcher import open_launcher
+
+
+class Job(NamedTuple):
+    bundle: Path
+    out: Path
+    secrets: list[Path]
+    require_isolation: bool
+
+
+def grade_all(job: Job, uploads: list[Upload], processes: int | None) -> Iterator[bool]:
+    """For each upload, as it finishes: whether it had to be graded."""
+    if len(uploads) == 1:
+        with open_launcher(job.secrets) as launcher:
+            yield Desk(job.bundle, job.out, launcher, job.require_isolation).grade(uploads[0])
+        return
+    processes = processes or _cores()
+    pending = {upload.name: upload for upload in uploads}
+    while not (yield from _run_pool(job, list(pending.values()), pending, processes)):
+        # The cause is among the first that are left. Alone in a pool, it shows.
+        for suspect in list(pending.values())[:processes]:
+            if not (yield from _run_pool(job, [suspect], pending, 1)):
+                with open_launcher(job.secrets) as launcher:
+                    Desk(job.bundle, job.out, launcher, job.require_isolation).give_up(suspect)
+                del pending[suspect.name]
+                yield True
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _run_pool(
+    job: Job, uploads: list[Upload], pending: dict[str, Upload], processes: int
+) -> Generator[bool, None, bool]:
+    """Takes what is done out of `pending`. Returns False if a process died."""
+    with ProcessPoolExecutor(max(min(processes, len(uploads)), 1), initializer=_follow_parent) as pool:
+        try:
+            names = {pool.submit(_grade_one, job, upload): upload.name for upload in uploads}
+            for done in as_completed(names):
+                yield done.result()
+                del pending[names[done]]
+        except BrokenProcessPool:
+            return False
+        except BaseException:
+            for process in multiprocessing.active_children():
+                process.kill()  # each one's nursery then ends its workers, and removes their files
+            raise
+    return True
+
+
+def _follow_parent() -> None:
+    def exit_with_parent() -> None:
+        parent = multiprocessing.parent_process()
+        assert parent
+        parent.join()
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=exit_with_parent, daemon=True).start()
+
+
+_desk: Desk | None = None
+
+
+def _grade_one(job: Job, upload: Upload) -> bool:
+    global _desk
+    if _desk is None:
+        launcher = open_launcher(job.secrets)
+        Finalize(None, launcher.close, exitpriority=0)
+        _desk = Desk(job.bundle, job.out, launcher, job.require_isolation)
+    return _desk.grade(upload)
