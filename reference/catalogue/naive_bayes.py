@@ -207,8 +207,8 @@ def tables_without_log(images, labels, smoothing):
 def textbook_in_float32(images, labels, smoothing):
     one_hot = np.eye(10, dtype=np.float32)[labels]
     lit = one_hot.T @ images.reshape(-1, 784).astype(np.float32)
-    p1 = ((lit + smoothing) / (one_hot.sum(axis=0)[:, None] + 2 * smoothing)).reshape(10, 28, 28)
-    return [np.log(1 - p1), np.log(p1)]
+    n = one_hot.sum(axis=0)[:, None]
+    return [np.log((count + smoothing) / (n + 2 * smoothing)).reshape(10, 28, 28) for count in (n - lit, lit)]
 
 
 @also_right("estimate_log_probs")

@@ -229,19 +229,10 @@ def test_3f_unlikely_images(student):
     student.expect(student.predict_map(digits.images(640, 10), *digits.tables(641, spread=6), log_prior))
 
 
-def sampled(student, log_p1, digit, n):
-    images = student.sample_images(log_p1, digit, n, np.random.default_rng(n))
-    assert images.min() >= 0 and images.max() <= 1, "the images must hold only 0 and 1."
-    # Two right images agree on a pixel with probability at most 0.91 on average, so on all 784 below 10^-30.
-    assert images.any(), "no pixel is ever lit."
-    assert (images != images[0]).any(), "all the images are the same."
-    return images == 1
-
-
 def test_3g_rows(student):
     """Rare, likely and certain pixels"""
     log_p1 = digits.banded_table([0.02, 0.3, 0.6, 1.0, 0.85])
-    lit = sampled(student, log_p1, 7, 240)
+    lit = digits.sampled(student, log_p1, 7, 240)
     # The 28 pixels of a row share one probability, so together they make a sharper test.
     by_row = lit.transpose(0, 2, 1).reshape(-1, 28)
     student.expect_frequency(by_row, np.exp(log_p1[7, :, 0]), "pixels of row {index} are lit")
@@ -251,13 +242,13 @@ def test_3g_digits(student):
     """The first digit, and the last"""
     log_p1 = np.where(inputs.bits(710, 10, 28, 28, share=0.5), np.log(0.95), np.log(0.05))
     for digit in (0, 9):
-        lit = sampled(student, log_p1, digit, 61)
+        lit = digits.sampled(student, log_p1, digit, 61)
         student.expect_frequency(lit, np.exp(log_p1[digit]), "images light pixel [{index}]")
 
 
 def test_3g_independence(student):
     """Images, rows and pixels are independent"""
-    lit = sampled(student, digits.banded_table([0.4]), 3, 30)
+    lit = digits.sampled(student, digits.banded_table([0.4]), 3, 30)
     for axis, name in enumerate(("images", "rows", "columns")):
         along = np.moveaxis(lit, axis, -1).ravel()
         draws.expect_independent(student, along, 0.4, f"pixels across {name} are both lit")

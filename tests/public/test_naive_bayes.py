@@ -137,25 +137,16 @@ def test_3f_close_calls(student):
     student.expect(student.predict_map(digits.images(4, 20), *digits.tables(4, spread=0.08), log_prior))
 
 
-def sampled(student, log_p1, digit, n):
-    images = student.sample_images(log_p1, digit, n, np.random.default_rng(3))
-    assert images.min() >= 0 and images.max() <= 1, "the images must hold only 0 and 1."
-    # Two right images agree on a pixel with probability at most 0.91 on average, so on all 784 below 10^-30.
-    assert images.any(), "no pixel is ever lit."
-    assert (images != images[0]).any(), "all the images are the same."
-    return images == 1
-
-
 def test_3g_frequencies(student):
     """Each pixel is lit as often as the model says"""
     log_p1 = digits.banded_table([0.1, 0.45, 0.9])
-    lit = sampled(student, log_p1, 4, 200)
+    lit = digits.sampled(student, log_p1, 4, 200)
     student.expect_frequency(lit, np.exp(log_p1[4]), "images light pixel [{index}]")
 
 
 def test_3g_independence(student):
     """The images are independent"""
-    lit = sampled(student, digits.banded_table([0.5]), 0, 20)
+    lit = digits.sampled(student, digits.banded_table([0.5]), 0, 20)
     draws.expect_independent(student, lit.ravel(), 0.5, "pixels are both lit")
 
 
