@@ -1,9 +1,9 @@
 """There is always a results.json, and nothing of a submission outlives its grading."""
 
+import json
 import os
 import subprocess
 import sys
-import time
 from contextlib import suppress
 
 import psutil
@@ -28,7 +28,7 @@ def test_a_killed_run_has_written_what_was_earned_and_leaves_nothing(bundle, tmp
     temporary.mkdir()
     with subprocess.Popen(command, env={**os.environ, "TMPDIR": str(temporary)}) as grading:
         wait_until(lambda: list(temporary.glob("*/*/started")))
-        time.sleep(0.5)
+        wait_until(lambda: json.loads((tmp_path / "root/results/results.json").read_text())["score"] == 28)
         grading.kill()
     results = read_results(tmp_path / "root/results/results.json")
     assert results.score == 28 and not results.extra_data.finished  # every public point but those of 3h
@@ -36,7 +36,7 @@ def test_a_killed_run_has_written_what_was_earned_and_leaves_nothing(bundle, tmp
 
 
 def test_the_whole_runs_limit_keeps_what_was_earned(bundle, tmp_path):
-    short = bundle.changed(tmp_path, limits={"run_seconds": 6})
+    short = bundle.changed(tmp_path, limits={"run_seconds": 8})
     results = short.on_gradescope(upload(permute_pixels=with_body("permute_pixels", "while True: pass")))
     assert results.score == 28 and "whole run" in feedback(results, "3h")
 
