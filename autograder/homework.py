@@ -105,9 +105,6 @@ class Homework(Struct, frozen=True):
     def extra_points(self) -> float:
         return sum(question.points for question in self.questions if question.optional)
 
-    def question(self, question_id: str) -> Question:
-        return next(question for question in self.questions if question.id == question_id)
-
 
 class _Header(Struct):
     format: int
