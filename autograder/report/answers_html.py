@@ -2,6 +2,7 @@
 
 import base64
 import io
+from collections.abc import Iterator
 from html import escape
 from typing import Any
 
@@ -30,20 +31,21 @@ _CLEANER = nh3.Cleaner(
 
 
 def answers_html(answers: dict[str, list[Part]]) -> dict[str, str]:
-    return {
-        question: printable("".join(map(_part, parts[:MAX_PARTS])))
-        + _omitted("More") * (len(parts) > MAX_PARTS)
-        for question, parts in answers.items()
-    }
+    return {question: printable("".join(_answer(parts))) for question, parts in answers.items()}
 
 
-def _part(part: Part) -> str:
-    if part.kind == "printed":
-        return f"<pre>{escape(part.text)}</pre>"
-    if part.kind == "image":
-        return _image(part.text, part.data)
-    html = _RENDERER.render(markdown.parse(part.text[:MAX_TEXT]), markdown.options, {})
-    return html + _omitted("The rest of this answer") * (len(part.text) > MAX_TEXT)
+def _answer(parts: list[Part]) -> Iterator[str]:
+    room = MAX_TEXT
+    for part in parts[:MAX_PARTS]:
+        if part.kind == "printed":
+            yield f"<pre>{escape(part.text)}</pre>"
+        elif part.kind == "image":
+            yield _image(part.text, part.data)
+        else:
+            yield _RENDERER.render(markdown.parse(part.text[: max(room, 0)]), markdown.options, {})
+            room -= len(part.text)
+    if room < 0 or len(parts) > MAX_PARTS:
+        yield _omitted("The rest of this answer")
 
 
 def _omitted(what: str) -> str:

@@ -197,6 +197,8 @@ class RemoteAnswers:
             if running is None or running[0] in self._left_out:
                 self._unloadable = f"reading your code {reason}"
             else:
+                if running[0] < 0:  # without a whole cell, the statements have other indices
+                    self._left_out = {index: note for index, note in self._left_out.items() if index < 0}
                 self._left_out[running[0]] = f"{running[1]}\n  This {reason}, so it was left out."
         return False
 

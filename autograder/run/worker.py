@@ -16,10 +16,11 @@ from autograder.run import calling, wire
 from autograder.run.loader import Abandon, Loader, left_running
 from autograder.run.output import captured
 from autograder.run.plan import Plan
-from autograder.run.statements import read_statements
+from autograder.run.statements import Statement, read_statements
 
 DISMISSED = 113  # the exit code of a fork that the judge has asked to leave
 SEED = 0
+LARGE_CELL = 5000
 
 
 class Worker:
@@ -61,7 +62,7 @@ class Worker:
         sys.path[first_package:first_package] = [os.getcwd(), ""]
         sys.argv = [""]
         _seed_randomness()
-        loader = Loader(Plan(read_statements(cells), functions, given), partial(self.send, "starting"))
+        loader = Loader(Plan(self._read(cells, skip), functions, given), partial(self.send, "starting"))
         try:
             loader.load(skip, essentials_only)
         except Abandon as reason:
@@ -71,6 +72,16 @@ class Worker:
         sys.breakpointhook = lambda *args, **kwargs: None
         _seed_randomness()
         self.send("loaded", loader.all_notes(), loader.remarks)
+
+    def _read(self, cells: dict[str, str], skip: list[int]) -> list[Statement]:
+        """Reading a huge cell is a step with a negative index, which can be left out like a statement."""
+        statements = []
+        for number, (name, source) in enumerate(cells.items(), start=1):
+            if -number not in skip:
+                if len(source) > LARGE_CELL:
+                    self.send("starting", -number, f"{name}: reading {len(source):,} characters", False)
+                statements += read_statements({name: source})
+        return statements
 
     def _serve_in_fork(self, after_fork: Any) -> None:
         state = random.getstate()

@@ -53,7 +53,9 @@ FAULTS = {
 
 @pytest.mark.parametrize("body, cause", FAULTS.values(), ids=FAULTS)
 def test_fault_costs_its_own_question(bundle, hasty, body, cause):
-    results = (hasty if "time limit" in cause else bundle).grade(upload(affine_mean=with_body("affine_mean", body)))
+    results = (hasty if "time limit" in cause else bundle).grade(
+        upload(affine_mean=with_body("affine_mean", body))
+    )
     assert lost(results) == {"2a"} and results.score == FULL_MARKS - 8
     assert cause in feedback(results, "2a")
     assert "autograder/" not in feedback(results, "2a") and not results.extra_data.faulty

@@ -22,6 +22,7 @@ NOTED = {
     "laptop path": "data = open('C:/Users/me/mnist.npz')",
     "syntax": "print('hello'",
     "indentation": "x = 1\n    y = 2",
+    "too slow to parse": "def f():\n" + " %a\n" * 50_000,
     "null byte": "x = 1\0",
     "deep nesting": "x = " + "(" * 5000,
 }
