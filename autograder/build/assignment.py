@@ -27,6 +27,8 @@ SOLUTION_FILE = "the solution"
 
 def homework_names(course: Path, wanted: list[str] | None = None) -> list[str]:
     names = sorted(path.stem for path in (course / "assignment").glob("[!.]*.yaml"))
+    for path in (course / "assignment").glob("*.yml"):
+        raise UsageError(f"Rename {path} to end in .yaml.")
     if not names:
         raise UsageError(
             f"{course.resolve()} is not a course folder: it has no assignment/NAME.yaml. "

@@ -1,42 +1,24 @@
-"""Turn assignment/NAME.md into the cells of the blank notebook and of the solution."""
+"""Turn a handout's sections into the cells of the blank notebook and of the solution."""
 
 import ast
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from autograder.build.reference import Reference, free_names
-from autograder.build.settings import Settings, suggestion
+from autograder.build.sections import CODE, Piece, Section, read_sections
+from autograder.build.settings import Settings
 from autograder.build.templates import template
 from autograder.errors import UsageError
 from autograder.homework import CellRole, HandoutCell, Question
 from autograder.read.answers import answer_heading, answer_placeholder
-from autograder.read.notebook import as_text
-
-PARAMETER = re.compile(r"\{\{( *)(\w+) *\}\}")
-PIECE = re.compile(
-    r"^(?P<fence>```+)(?P<kind>.*)\n(?P<body>(?s:.*?))^(?P=fence)[ \t]*$"
-    r"|^(?P<level>#{2,3})[^\S\n]+(?P<heading>.*?)[ \t]*$"
-    r"|^\{\{ code \}\}[ \t]*$",
-    re.MULTILINE,
-)
-FENCES: dict[str, CellRole] = {"python given": "given", "answer": "answer", "figure": "figure"}
-STRAY_FENCE = re.compile(rf"(```|~~~) *({'|'.join(FENCES)})\s*$", re.MULTILINE)
-QUESTION_ID = re.compile(r"\d+[A-Za-z][A-Za-z0-9]?|[A-Za-z]\d[A-Za-z0-9]*")
 
 
 class Cell(NamedTuple):
     blank: HandoutCell
     solved: str
-
-
-class _Section(NamedTuple):
-    """What stands under one heading. `key` is a question's id, or "" for a part and for the opening."""
-
-    key: str
-    pieces: list[tuple[CellRole, str]]
 
 
 class Handout:
@@ -46,65 +28,9 @@ class Handout:
         self._graded = [name for question in settings.questions for name in question.functions]
         self._defined: list[str] = []  # in the solution, so far
         self._ids: Counter[str] = Counter()
-        self.cells = list(self._cells(self._sections(as_text(path.read_bytes()) if path.exists() else "")))
+        self.cells = list(self._cells(read_sections(path, settings)))
 
-    def _sections(self, text: str) -> list[_Section]:
-        text = PARAMETER.sub(self._parameter, text)
-        sections, position = [_Section("", [("text", "")])], 0
-        for piece in PIECE.finditer(text):
-            kind, heading = (piece["kind"] or "").strip(), re.split(r"[.:\s]", piece["heading"] or "")[0]
-            is_question = piece["level"] == "###" and self._is_id(heading, piece["heading"])
-            if piece["fence"] and kind not in FENCES:
-                self._refuse_misspelt(kind, text.count("\n", 0, piece.start()) + 1)
-                continue
-            if piece["level"] == "###" and not is_question:
-                continue
-            _add_text(sections[-1], text[position : piece.start()])
-            position = piece.end()
-            if piece["level"]:
-                sections.append(
-                    _Section(heading.lower() * is_question, [("text", "" if is_question else piece[0])])
-                )
-            else:
-                sections[-1].pieces.append((FENCES[kind], piece["body"].strip()) if kind else ("stub", ""))
-        _add_text(sections[-1], text[position:])
-        unwritten = [key for key in self._questions if key not in [section.key for section in sections]]
-        return self._without_dropped(sections) + [_Section(key, [("text", "")]) for key in unwritten]
-
-    def _is_id(self, word: str, heading: str) -> bool:
-        """A dropped question's id is known only by its looks."""
-        return word.lower() in self._questions or bool(QUESTION_ID.fullmatch(word)) or heading.isdecimal()
-
-    def _refuse_misspelt(self, kind: str, line: int) -> None:
-        """A misspelt fence would be plain text, and so hand its model answer to the students."""
-        advice = suggestion(kind.lower(), FENCES)
-        if kind != "python" and advice.startswith("Did"):
-            raise UsageError(f"{self._path}, line {line}: unknown fence ```{kind}. {advice}")
-
-    def _without_dropped(self, sections: list[_Section]) -> list[_Section]:
-        """A question that the YAML lacks goes, and so does a part that has lost all of its questions."""
-        kept = []
-        for index, section in enumerate(sections):
-            below = []
-            for other in sections[index + 1 :]:
-                if not other.key:
-                    break
-                below.append(other.key)
-            keys = [section.key] if section.key else below * bool(index)
-            if not keys or self._questions.keys() & keys:
-                kept.append(section)
-        return kept
-
-    def _parameter(self, mention: re.Match[str]) -> str:
-        spaced, name = mention.groups()
-        values = {"code": "{{ code }}", **self._settings.parameters}
-        if spaced and name not in values:  # without spaces, the braces may be LaTeX's
-            line = mention.string.count("\n", 0, mention.start()) + 1
-            advice = suggestion(name, self._settings.parameters)
-            raise UsageError(f"{self._path}, line {line}: the YAML has no parameter {name}. {advice}")
-        return str(values.get(name, mention[0]))
-
-    def _cells(self, sections: list[_Section]) -> Iterator[Cell]:
+    def _cells(self, sections: list[Section]) -> Iterator[Cell]:
         opening, *others = sections
         (_, introduction), *pieces = opening.pieces
         yield self._cell("text", f"# {self._settings.title}\n\n{introduction}")
@@ -117,14 +43,14 @@ class Handout:
             question = self._questions.get(key)
             if question:
                 pieces[0] = "text", f"{_heading(question)}\n\n{pieces[0][1]}"
-                if question.functions and ("stub", "") not in pieces:
-                    pieces.insert(1, ("stub", ""))
+                if question.functions and CODE not in pieces:
+                    pieces.insert(1, CODE)
             yield from self._section_cells(pieces, question)
         yield self._cell("text", template("hand_in.md", name=self._name))
         yield self._cell("check", "grader.check_all()")
         yield self._cell("check", "grader.export()")
 
-    def _section_cells(self, pieces: list[tuple[CellRole, str]], question: Question | None) -> Iterator[Cell]:
+    def _section_cells(self, pieces: list[Piece], question: Question | None) -> Iterator[Cell]:
         for role, body in pieces:
             if role == "text":
                 yield self._cell(role, body, question)
@@ -148,7 +74,7 @@ class Handout:
                 yield self._cell(role, stubs, question, self._solved(question.functions))
                 yield self._cell("check", f'grader.check("{question.id}")', question)
 
-    def _solved(self, names: Iterator[str] | tuple[str, ...]) -> str:
+    def _solved(self, names: Iterable[str]) -> str:
         new = self._reference.closure(names, self._defined)
         self._defined += new
         return self._reference.text(new)
@@ -174,11 +100,6 @@ class Handout:
 
     def _cell(self, role: CellRole, source: str, question: Question | None = None, solved: str = "") -> Cell:
         stem = f"{question.id}-{role}" if question else role
-        if stray := STRAY_FENCE.search(source):
-            raise UsageError(
-                f"{self._path}: students would see the {stray[2]} fence near {stem}. "
-                "Open and close each fence with ``` at the start of a line."
-            )
         self._ids[stem] += 1
         blank = HandoutCell(
             f"{stem}-{self._ids[stem]}", role, source.strip(), question.id if question else None
@@ -191,13 +112,6 @@ def not_asked_for(function: str, user: str) -> UsageError:
         f"{user} calls {function}, which no question asks for. Add it to a question, drop what calls it, "
         f"or hand its code to the students with `given: [{function}]` in the YAML."
     )
-
-
-def _add_text(section: _Section, text: str) -> None:
-    if section.pieces[-1][0] == "text":
-        section.pieces[-1] = "text", f"{section.pieces[-1][1]}\n\n{text.strip()}".strip()
-    elif text.strip():
-        section.pieces.append(("text", text.strip()))
 
 
 def _heading(question: Question) -> str:

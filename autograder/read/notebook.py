@@ -41,7 +41,8 @@ def as_text(data: bytes) -> str:
 
 
 def is_notebook(path: Path) -> bool:
-    return path.suffix.lower() == ".ipynb"
+    """Browsers add a second suffix to some downloads."""
+    return path.name.lower().endswith((".ipynb", ".ipynb.txt", ".ipynb.json"))
 
 
 def parse_cells(data: bytes, name: str) -> list[Cell]:

@@ -108,7 +108,8 @@ def _read_candidates(
     candidates, unreadable = [], []
     room = 10 * homework.limits.code_kb * 1024
     for name in sorted(names, key=len):
-        if name.lower().endswith((".ipynb", ".py")) and not _is_handout_file(name, homework):
+        is_code = is_notebook(Path(name)) or name.lower().endswith(".py")
+        if is_code and not _is_handout_file(name, homework):
             try:
                 code = read_code(folder / name, homework.limits.code_kb)
             except Refusal as refusal:

@@ -14,7 +14,9 @@ from pathlib import Path
 from autograder.run import landlock, seccomp
 from autograder.run.landlock import libc
 
-SYSTEM_FILES = """/usr /lib /lib64 /bin /etc/ld.so.cache /etc/localtime /etc/fonts /etc/mime.types
+# Not all of /usr: containers often keep a project, and so its solutions, in /usr/src.
+SYSTEM_FILES = """/usr/bin /usr/lib /usr/lib64 /usr/local/lib /usr/share/fonts /usr/share/zoneinfo
+    /lib /lib64 /bin /etc/ld.so.cache /etc/localtime /etc/fonts /etc/mime.types
     /etc/matplotlibrc /proc/cpuinfo /proc/meminfo /sys/devices/system/cpu /dev/urandom /dev/zero"""
 SHARED_FOLDERS = ("/tmp", "/var/tmp", "/dev/shm", "/run/lock")
 USER_IDS = range(60_600, 61_180)  # neither Debian nor systemd gives these to anyone

@@ -1,7 +1,6 @@
 """Write what a student hands in: a zip for the autograder, and a PDF for the person who marks."""
 
 import json
-import os
 import sys
 import time
 import zipfile
@@ -11,7 +10,7 @@ from pathlib import Path
 from autograder.errors import Refusal
 from autograder.homework import Homework
 from autograder.read.answers import Part, collect_answers, written_questions
-from autograder.read.notebook import Cell, parse_cells
+from autograder.read.notebook import Cell, is_notebook, parse_cells
 from autograder.read.submission import attempted_functions
 from autograder.run.calling import Namespace
 from autograder.student.pdf import write_pdf
@@ -60,23 +59,21 @@ def _running_notebook(homework: Homework, namespace: Namespace, folder: Path) ->
         path = folder / f"{homework.name}.ipynb"
         path.write_text(json.dumps(_message.blocking_request("get_ipynb", timeout_sec=120)["ipynb"]), "utf-8")
         return path
-    # Jupyter and VS Code say which file the kernel was started for, but not that it was renamed since.
-    for name in (namespace.get("__vsc_ipynb_file__"), os.environ.get("JPY_SESSION_NAME")):
-        if name and (path := folder / Path(name).name).is_file():
-            return path
-    ran = {code.strip() for code in namespace.get("In", ())}
-    likeness = {path: _cells_run(path, ran) for path in folder.glob("*.[iI][pP][yY][nN][bB]")}
-    best = [path for path, count in likeness.items() if count == max(likeness.values())]
-    return best[0] if len(best) == 1 else find_notebook(folder, homework)
+    # Jupyter tells a kernel its notebook's name only once, and not again after a rename or Save As.
+    last_run = {code.strip(): count for count, code in enumerate(namespace.get("In", ())) if code.strip()}
+    notebooks = [path for path in folder.iterdir() if is_notebook(path) and path.is_file()]
+    if last_run and notebooks:
+        return max(notebooks, key=lambda path: (_likeness(path, last_run), path.stat().st_mtime_ns))
+    return find_notebook(folder, homework)
 
 
-def _cells_run(path: Path, ran: set[str]) -> tuple[int, int]:
-    """How many of a notebook's cells this kernel has run and, between equal copies, which is newer."""
+def _likeness(path: Path, last_run: dict[str, int]) -> int:
+    """Grows with each of its cells that this kernel has run, and most with those run last."""
     try:
         cells = parse_cells(path.read_bytes(), path.name)
-        return len(ran & {cell.text().strip() for cell in cells}), path.stat().st_mtime_ns if ran else 0
+        return sum(last_run.get(code, 0) for code in {cell.text().strip() for cell in cells})
     except Refusal:
-        return -1, 0
+        return -1
 
 
 def _unsaved(path: Path, cells: list[Cell], homework: Homework, namespace: Namespace) -> Iterator[str]:

@@ -19,7 +19,8 @@ def pages(path):
     return [page.extract_text() for page in PdfReader(path).pages]
 
 
-def test_a_renamed_notebook_with_a_helper(bundle, student_folder, solution):
+def test_a_renamed_notebook_with_a_helper(bundle, student_folder, solution, monkeypatch):
+    monkeypatch.setenv("JPY_SESSION_NAME", "naive-bayes.ipynb")  # as Jupyter leaves it after Save As
     (student_folder / "helpers.py").write_text(RIGHT["affine_mean"])
     content = filled_in(solution, {**RIGHT, "affine_mean": "from helpers import affine_mean"})
     printed = run_in_kernel(student_folder, content, saved_as="my work (2).ipynb")[-1]

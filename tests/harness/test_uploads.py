@@ -36,6 +36,7 @@ UPLOADS = {
     "crlf": {"hw.ipynb": rewritten(len, indent=1).replace(b"\n", b"\r\n").replace(b"\\n", b"\\r\\n")},
     "raw unicode": {"hw.ipynb": rewritten(len, ensure_ascii=False)},
     "large outputs": {"hw.ipynb": rewritten(add_outputs)},
+    "second suffix": {"hw.ipynb.txt": SOLVED},
     "upper case": {"HW.IPYNB": SOLVED},
     "copy's name": {"hw (1) é.ipynb": SOLVED},
     "windows script": {"hw.py": codecs.BOM_UTF8 + SCRIPT.replace(b"\n", b"\r\n")},
