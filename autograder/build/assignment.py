@@ -82,6 +82,9 @@ class Assignment:
             for module in catalogue
             for line, reason in getattr(module, "EQUIVALENT_MUTANTS", {}).items()
         }
+        paths = {hidden: suite_file(self.course, self.homework, hidden) for hidden in (False, True)}
+        # The text of each suite that exists, by whether it is the hidden one.
+        self.suites = {hidden: as_text(path.read_bytes()) for hidden, path in paths.items() if path.exists()}
         hidden = Counter(check.question.id for check in self.checks if check.hidden)
         self.homework = replace(self.homework, hidden_checks=dict(hidden))
         self._check_suites()
@@ -107,8 +110,7 @@ class Assignment:
 
     def unused_check_ids(self) -> list[str]:
         """Those of dropped questions, or misspelt ones."""
-        suites = (suite_file(self.course, self.homework, hidden) for hidden in (False, True))
-        text = "".join(as_text(path.read_bytes()) for path in suites if path.exists())
+        text = "".join(self.suites.values())
         named = {question_id_of(name) for name in re.findall(r"(?m)^def (test_\w+)", text)}
         return sorted(named - {question.id.lower() for question in self.settings.questions})
 
@@ -117,7 +119,6 @@ class Assignment:
 
     def _homework(self) -> Homework:
         settings = self.settings
-        names = [name for question in settings.questions for name in question.functions]
         return Homework(
             name=self.name,
             title=settings.title,
@@ -128,17 +129,16 @@ class Assignment:
             hidden_results=settings.hidden_results,
             parameters=settings.parameters,
             files=settings.files,
-            signatures={name: self.reference.signature(name) for name in (*settings.given, *names)},
+            signatures={
+                name: self.reference.signature(name) for name in (*settings.given, *settings.functions)
+            },
             public_share=settings.public_share,
             others=self._other_homeworks(),
         )
 
     def _other_homeworks(self) -> dict[str, tuple[str, ...]]:
         files = (self._file.path.with_stem(name) for name in homework_names(self.course) if name != self.name)
-        return {
-            path.stem: tuple(name for q in SettingsFile(path).settings.questions for name in q.functions)
-            for path in files
-        }
+        return {path.stem: SettingsFile(path).settings.functions for path in files}
 
     def _entries(self, values: list[Any]) -> list[Entry]:
         entries = [value for value in values if isinstance(value, Entry)]
@@ -179,9 +179,9 @@ class Assignment:
                     )
 
     def _check_suites(self) -> None:
-        for check in self.checks:
-            suite = suite_file(self.course, self.homework, check.hidden)
-            if re.search(rb"(?m)^\s*(from|import) reference\b", suite.read_bytes()):
+        for hidden in sorted({check.hidden for check in self.checks}):
+            if re.search(r"(?m)^\s*(from|import) reference\b", self.suites[hidden]):
+                suite = suite_file(self.course, self.homework, hidden)
                 raise UsageError(
                     f"{suite} imports the reference. Use student.expect(value) to compare with it."
                 )
@@ -196,11 +196,8 @@ class Assignment:
 
     def _check_parameters(self) -> None:
         """A misspelt parameter would otherwise change nothing, silently."""
-        paths = [
-            self._file.path.with_suffix(".md"),
-            *(suite_file(self.course, self.homework, h) for h in (False, True)),
-        ]
-        text = "".join(path.read_text("utf-8", "replace") for path in paths if path.exists())
+        handout = self._file.path.with_suffix(".md")
+        text = "".join([as_text(handout.read_bytes()) if handout.exists() else "", *self.suites.values()])
         used = set(re.findall(r"""(?:\{\{ *|parameters\[["'])(\w+)""", text))
         used |= {name for signature in self.homework.signatures.values() for name in signature.arguments}
         for name in self.settings.parameters.keys() - used:

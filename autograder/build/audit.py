@@ -13,7 +13,7 @@ from autograder.build.record import Spy
 from autograder.catalogue import Entry
 from autograder.errors import BuildFailed
 from autograder.homework import Homework
-from autograder.judge.engine import Exam, Judge, Verdict, run_check
+from autograder.judge.engine import Exam, Judge, Verdict, answered_by, run_check
 from autograder.judge.hints import Hint, find_hint, record_mistake
 from autograder.judge.recording import call_key
 from autograder.judge.student import Student
@@ -32,7 +32,7 @@ def audit(assignment: Assignment, exam: Exam) -> Tally:
     problems: list[str] = []
     mistakes = []
     for entry in assignment.entries:
-        own = [check for check in exam.checks if exam.subject(check) == entry.function]
+        own = exam.checks_of(entry.function)
         reached = [check for check in exam.checks if entry.function in exam.reaches(check)]
         judge = judge_entry(assignment, exam, entry, own if entry.slow else reached)
         failed = [verdict for verdict in judge.verdicts.values() if not verdict.passed]
@@ -61,13 +61,8 @@ def audit(assignment: Assignment, exam: Exam) -> Tally:
 def judge_entry(assignment: Assignment, exam: Exam, entry: Entry, checks: Iterable[Check]) -> Judge:
     """Other checks pass without being run: the reference passes them, and they never call the entry."""
     names = exam.homework.signatures
-    reference = LocalAnswers(assignment.namespace(), names)
-
-    def stand_in(name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Any, ...]:
-        outcome = reference.call(name, args, kwargs, {}, 0)
-        return (outcome.value,) if outcome.kind == "returned" else ()
-
-    judge = Judge(exam, LocalAnswers(assignment.namespace(entry), names), stand_in)
+    reference = answered_by(LocalAnswers(assignment.namespace(), names), 0)
+    judge = Judge(exam, LocalAnswers(assignment.namespace(entry), names), reference)
     wanted = {check.id: check for check in checks}
     judge.verdicts.update({check.id: Verdict(check) for check in exam.checks if check.id not in wanted})
     np.random.seed(0)
@@ -102,7 +97,7 @@ def _wrong_hints(exam: Exam, entry: Entry, judge: Judge) -> Iterator[str]:
 
 def _hard_coding_pays(assignment: Assignment, exam: Exam, function: str) -> Iterator[str]:
     """Answers known inputs from memory, and all others with one of the remembered outputs."""
-    own = [check for check in exam.checks if exam.subject(check) == function]
+    own = exam.checks_of(function)
     spy = Spy(assignment)
     for check in own:
         if not check.hidden:

@@ -17,10 +17,10 @@ from autograder.homework import FILE_NAME
 from autograder.judge.engine import Exam
 from autograder.judge.recording import recording_file
 from autograder.judge.suite import suite_file
+from autograder.run.launcher import PACKAGE
 
 Files = dict[str, bytes]
 
-HARNESS = Path(__file__).resolve().parents[1]
 SHARED_MODULES = ("__init__.py", "errors.py", "homework.py", "read/*.py", "run/*.py", "judge/*.py")
 STUDENT_MODULES = (*SHARED_MODULES, "student/*.py", "student/*.typ")
 GRADING_MODULES = (
@@ -88,8 +88,8 @@ def _suite(assignment: Assignment, exam: Exam, hidden: bool) -> Files:
 
 
 def _harness(patterns: Iterable[str]) -> Files:
-    paths = sorted(path for pattern in patterns for path in HARNESS.glob(pattern))
-    return {path.relative_to(HARNESS.parent).as_posix(): path.read_bytes() for path in paths}
+    paths = sorted(path for pattern in patterns for path in PACKAGE.glob(pattern))
+    return {path.relative_to(PACKAGE.parent).as_posix(): path.read_bytes() for path in paths}
 
 
 def _pins(packages: list[str], python: str) -> list[str]:

@@ -25,7 +25,7 @@ class Handout:
     def __init__(self, path: Path, name: str, settings: Settings, reference: Reference) -> None:
         self._path, self._name, self._settings, self._reference = path, name, settings, reference
         self._questions = {question.id.lower(): question for question in settings.questions}
-        self._graded = [name for question in settings.questions for name in question.functions]
+        self._graded = settings.functions
         self._defined: list[str] = []  # in the solution, so far
         self._ids: Counter[str] = Counter()
         self.cells = list(self._cells(read_sections(path, settings)))
@@ -34,7 +34,7 @@ class Handout:
         opening, *others = sections
         (_, introduction), *pieces = opening.pieces
         yield self._cell("text", f"# {self._settings.title}\n\n{introduction}")
-        yield self._cell("text", template("instructions.md", name=self._name, settings=self._settings))
+        yield self._cell("text", template("instructions.md", settings=self._settings))
         yield self._cell("given", template("first_cell.txt"))
         yield from self._section_cells(pieces, None)
         if self._settings.given:

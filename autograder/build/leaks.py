@@ -6,7 +6,6 @@ from collections.abc import Iterator
 
 from autograder.build.assignment import Assignment
 from autograder.build.contents import Files
-from autograder.judge.suite import suite_file
 from autograder.read.notebook import as_text
 
 # Shorter passages, such as `return mean`, turn up by chance.
@@ -39,8 +38,7 @@ def _secrets(assignment: Assignment) -> Iterator[tuple[str, str]]:
         for passage, shortest in [(whole, MIN_BODY), *((formula, MIN_FORMULA) for formula in formulas)]:
             if len(_squeezed(passage)) >= shortest:
                 yield f"the solution of {name}", passage
-    hidden = suite_file(assignment.course, assignment.homework, hidden=True)
-    source = as_text(hidden.read_bytes()) if hidden.exists() else ""
+    source = assignment.suites.get(True, "")
     for node in ast.parse(source).body:
         if isinstance(node, ast.FunctionDef) and node.name.startswith("test_"):
             body = node.body[bool(ast.get_docstring(node)) :]

@@ -69,7 +69,7 @@ def _is_killed(
     cells = {"solution.py": f"{assignment.solution}\n{mutant.source}"}
     # In a worker, since a mutant may loop forever.
     with RemoteAnswers(launcher, homework, cells, files) as answers:
-        for check in (check for check in exam.checks if exam.subject(check) in users):
+        for check in exam.checks_of(*users):
             student = Student(
                 homework,
                 lambda name, args, kwargs: answers.call(name, args, kwargs, {}, homework.limits.call_seconds),

@@ -40,7 +40,7 @@ def _one_run(course: Path, name: str, run: int) -> Counter[str]:
     counts = Counter[str]()
     solution = assignment.namespace()
     for function in {exam.subject(c) for c in exam.checks if exam.recording.get(c.id)["statistical"]}:
-        checks = [check for check in exam.checks if exam.subject(check) == function]
+        checks = exam.checks_of(function)
         entries = [entry for entry in assignment.entries if entry.function == function and not entry.slow]
         for entry in (Entry("right", function, solution[function]), *entries):
             reseeded = entry._replace(answer=_reseeded(entry.answer, run))

@@ -47,6 +47,10 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     limits: Limits = Limits()
     policy: Policy = Policy()
 
+    @property
+    def functions(self) -> tuple[str, ...]:
+        return tuple(name for question in self.questions for name in question.functions)
+
 
 def suggestion(word: str, choices: Iterable[str]) -> str:
     choices = sorted(choices)

@@ -3,9 +3,9 @@
 import shutil
 from pathlib import Path
 
-from autograder.build.contents import HARNESS
 from autograder.build.templates import template
 from autograder.errors import UsageError
+from autograder.run.launcher import PACKAGE
 
 FOLDERS = ("assignment", "reference", "fixtures", "tests/public", "tests/hidden")
 PYTEST_SETTINGS = "[pytest]\naddopts = -p autograder.build.plugin\n"
@@ -14,8 +14,8 @@ PYTEST_SETTINGS = "[pytest]\naddopts = -p autograder.build.plugin\n"
 def new_course(folder: Path) -> None:
     if folder.exists() and (folder.is_file() or any(p.name[0] != "." for p in folder.iterdir())):
         raise UsageError(f"{folder} is not empty. Name a new folder, so that nothing is overwritten.")
-    installed = HARNESS / "starter-course"
-    starter = installed if installed.exists() else HARNESS.parent
+    installed = PACKAGE / "starter-course"
+    starter = installed if installed.exists() else PACKAGE.parent
     for name in FOLDERS:
         shutil.copytree(starter / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
     (folder / "pytest.ini").write_text(PYTEST_SETTINGS)

@@ -36,9 +36,8 @@ def write_bundle(path: Path, files: Files, settings: Settings) -> None:
     members = _generate_with_otter(files, settings.python)
     for script in SCRIPTS:
         members[script] = template(script, python=settings.python, prefix=PREFIX, files=FILES).encode()
-    write_zip(
-        path, {**members, "tests/": b""}
-    )  # otter's runner needs the folder; our suites are under files/
+    members["tests/"] = b""  # otter's runner needs the folder; our suites are under files/
+    write_zip(path, members)
 
 
 def _generate_with_otter(files: Files, python: str) -> Files:

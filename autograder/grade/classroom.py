@@ -18,6 +18,7 @@ from autograder.report.results import read_results
 from autograder.report.spreadsheets import write_spreadsheets
 
 LISTED = 20
+MAX_NAMED_SECRETS = 20
 
 
 class Summary(NamedTuple):
@@ -37,7 +38,7 @@ def grade_class(
     uploads = find_uploads(paths)
     out.mkdir(parents=True, exist_ok=True)
     # Only a secret among the system's or Python's files needs naming, so one name a folder will do.
-    secrets = [bundle, out, *{path if len(paths) <= LISTED else path.parent for path in paths}]
+    secrets = [bundle, out, *{path if len(paths) <= MAX_NAMED_SECRETS else path.parent for path in paths}]
     graded = grade_all(Job(bundle, out, secrets, require_isolation), uploads, jobs)
     fresh = sum(
         tqdm(

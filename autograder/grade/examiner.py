@@ -7,12 +7,10 @@ import time
 import traceback
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
-from functools import partial
 from pathlib import Path
-from typing import Any
 
 from autograder.errors import Refusal, UsageError
-from autograder.judge.engine import Exam, Judge
+from autograder.judge.engine import Exam, Judge, answered_by
 from autograder.read.submission import Submission, choose
 from autograder.read.upload import Source, stage
 from autograder.report.results import Results, RunFacts
@@ -91,7 +89,7 @@ class Examiner:
                 self._launcher, homework, self._solution, self._handout_files, end=end
             ) as reference,
         ):
-            run.judge = Judge(self.exam, answers, partial(self._answer_by, reference))
+            run.judge = Judge(self.exam, answers, answered_by(reference, homework.limits.run_seconds / 10))
             notes = answers.load()
             run.facts.isolation = ", ".join(answers.isolation) or "none"
             run.notes += notes
@@ -99,12 +97,6 @@ class Examiner:
                 python = ".".join(map(str, sys.version_info[:2]))
                 run.facts.review.append(f"Some code is not valid in Python {python}.")
             run.judge.run(self.exam.checks)
-
-    def _answer_by(
-        self, reference: RemoteAnswers, name: str, args: tuple[Any, ...], kwargs: dict[str, Any]
-    ) -> tuple[Any, ...]:
-        outcome = reference.call(name, args, kwargs, {}, self.exam.homework.limits.run_seconds / 10)
-        return (outcome.value,) if outcome.kind == "returned" else ()
 
 
 class _Run:

@@ -5,7 +5,6 @@ import os
 import re
 import zipfile
 from collections import Counter
-from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 from typing import IO
@@ -14,7 +13,7 @@ from msgspec import Struct
 
 from autograder.errors import Refusal
 from autograder.homework import MB, Limits
-from autograder.read.upload import READ_ERRORS, Source, unsafe_member, walk
+from autograder.read.upload import READ_ERRORS, Source, every_file, unsafe_member
 
 RESERVED = {"grades.csv", "canvas.csv", "report.html"}
 
@@ -43,7 +42,9 @@ class Upload(Struct):
         """Changes when the contents do. None for an upload that will be refused, which is quick anyway."""
         digest, room = hashlib.sha256(), limits.upload_mb * MB
         try:
-            for count, (name, source) in enumerate(self._every_file()):
+            for count, (name, source) in enumerate(every_file(self.sources())):
+                if isinstance(source, Path) and not source.is_file():
+                    continue  # a pipe can be read only once
                 digest.update(os.fsencode(name) + b"\0")
                 with source.open("rb") as file:
                     while chunk := file.read(MB):
@@ -53,13 +54,6 @@ class Upload(Struct):
         except (Refusal, *READ_ERRORS):
             return None
         return digest.hexdigest()
-
-    def _every_file(self) -> Iterator[tuple[str, Source]]:
-        for name, source in self.sources().items():
-            if isinstance(source, Path) and source.is_dir():
-                yield from ((str(path.relative_to(source)), path) for path in walk(source))
-            elif not isinstance(source, Path) or source.is_file():
-                yield name, source
 
 
 class _Member:

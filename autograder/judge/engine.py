@@ -40,6 +40,16 @@ class Answers(Protocol):
     def forget(self) -> None: ...
 
 
+def answered_by(solution: Answers, seconds: float) -> Reference:
+    """Stand-ins from a running solution. A call that it cannot answer is left to the student's function."""
+
+    def answer(name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Any, ...]:
+        outcome = solution.call(name, args, kwargs, {}, seconds)
+        return (outcome.value,) if outcome.kind == "returned" else ()
+
+    return answer
+
+
 class Exam(Struct):
     """All that it takes to judge one homework."""
 
@@ -55,6 +65,9 @@ class Exam(Struct):
     def subject(self, check: Check) -> str:
         """The function under test: the last of its question's functions that the check calls."""
         return self.recording.get(check.id)["subject"]
+
+    def checks_of(self, *functions: str) -> list[Check]:
+        return [check for check in self.checks if self.subject(check) in functions]
 
     def reaches(self, check: Check) -> list[str]:
         """Every graded function that ran when the reference took the check."""
@@ -95,7 +108,7 @@ class Judge:
         """Also runs what a fair verdict on these needs: their functions' other checks, and earlier ones'."""
         wanted = list(wanted)
         needed = {name for check in wanted for name in self.exam.reaches(check)}
-        checks = [c for c in self.exam.checks if self.exam.subject(c) in needed and c.id not in self.verdicts]
+        checks = [check for check in self.exam.checks_of(*needed) if check.id not in self.verdicts]
         self._patient = False
         for check in checks:
             self.verdicts[check.id] = self._judge(check)

@@ -35,19 +35,23 @@ def is_clutter(name: str) -> bool:
 
 
 def stage(sources: Mapping[str, Source], folder: Path, limits: Limits) -> list[str]:
-    """The names of the files now in `folder`. A source that is a folder gives its contents."""
+    """The names of the files now in `folder`."""
     stager = _Stager(folder, limits)
-    for name, source in sources.items():
-        if isinstance(source, Path) and source.is_dir():
-            for path in walk(source):
-                file: Source = path
-                stager.add(path.relative_to(source).as_posix(), partial(file.open, "rb"))
-        else:
-            stager.add(name, partial(source.open, "rb"))
+    for name, file in every_file(sources):
+        stager.add(name, partial(file.open, "rb"))
     return sorted(stager.names)
 
 
-def walk(folder: Path) -> Iterator[Path]:
+def every_file(sources: Mapping[str, Source]) -> Iterator[tuple[str, Source]]:
+    """A source that is a folder gives its contents."""
+    for name, source in sources.items():
+        if isinstance(source, Path) and source.is_dir():
+            yield from ((path.relative_to(source).as_posix(), path) for path in _walk(source))
+        else:
+            yield name, source
+
+
+def _walk(folder: Path) -> Iterator[Path]:
     for parent, folders, files in os.walk(folder):
         folders[:] = sorted(name for name in folders if not is_clutter(name))
         for path in (Path(parent, name) for name in sorted(folders + files) if not is_clutter(name)):
