@@ -86,7 +86,7 @@ def _audit(arguments: argparse.Namespace) -> int:
 
 
 def _grade(arguments: argparse.Namespace) -> int:
-    from autograder.grade.classroom import grade_class
+    from autograder.classroom.class_grading import grade_class
 
     summary = grade_class(
         arguments.bundle, arguments.submissions, arguments.out, arguments.jobs, not arguments.no_isolation

@@ -16,7 +16,7 @@ import nbformat
 from autograder.build.notebooks import execute
 from autograder.build.zips import write_folder
 from autograder.grade.bundle import FILES
-from autograder.report.results import read_results
+from autograder.grade.results import read_results
 from tools import synthetic
 
 ROOT = Path(__file__).resolve().parents[1]

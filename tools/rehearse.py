@@ -15,8 +15,8 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from autograder.build.zips import PREFIX, write_folder
+from autograder.grade.results import read_results
 from autograder.homework import MB
-from autograder.report.results import read_results
 from tools import synthetic
 
 DIST = Path(__file__).resolve().parents[1] / "dist"

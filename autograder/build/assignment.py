@@ -20,7 +20,7 @@ from autograder.errors import UsageError
 from autograder.homework import Homework
 from autograder.judge.suite import import_file, importing_from, load_checks, question_id_of, suite_file
 from autograder.read.notebook import as_text
-from autograder.run.calling import Namespace
+from autograder.worker.calling import Namespace
 
 SOLUTION_FILE = "the solution"
 

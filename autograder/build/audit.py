@@ -18,7 +18,7 @@ from autograder.judge.hints import Hint, find_hint, record_mistake
 from autograder.judge.recording import call_key
 from autograder.judge.student import Student
 from autograder.judge.suite import Check
-from autograder.run.local import LocalAnswers
+from autograder.worker.local import LocalAnswers
 
 Tally = dict[str, Counter[str]]  # by question, then by column
 COLUMNS = ("public checks", "hidden checks", "mistakes", "caught by public", "caught by hidden", "also right")

@@ -17,7 +17,7 @@ from autograder.build.record import record
 from autograder.build.zips import write_bundle, write_folder, write_zip
 from autograder.errors import BuildFailed
 from autograder.grade.bundle import unpack_bundle
-from autograder.report.results import Results, read_results
+from autograder.grade.results import Results, read_results
 
 
 def build(course: Path, name: str, dist: Path) -> str:

@@ -17,17 +17,13 @@ from autograder.homework import FILE_NAME
 from autograder.judge.engine import Exam
 from autograder.judge.recording import recording_file
 from autograder.judge.suite import suite_file
-from autograder.run.launcher import PACKAGE
+from autograder.sandbox.launcher import PACKAGE
 
 Files = dict[str, bytes]
 
-SHARED_MODULES = ("__init__.py", "errors.py", "homework.py", "read/*.py", "run/*.py", "judge/*.py")
-STUDENT_MODULES = (*SHARED_MODULES, "student/*.py", "student/*.typ")
-GRADING_MODULES = (
-    *SHARED_MODULES,
-    *(f"grade/{name}.py" for name in ("__init__", "bundle", "examiner", "gradescope", "policy")),
-    *(f"report/{name}.py" for name in ("__init__", "results", "scoring")),
-)
+ENGINE_FOLDERS = ("values", "worker", "sandbox", "judge", "read", "grade")
+GRADING_MODULES = ("__init__.py", "errors.py", "homework.py", *(f"{name}/*.py" for name in ENGINE_FOLDERS))
+STUDENT_MODULES = (*GRADING_MODULES, "student/*.py", "student/*.typ")
 ENGINE_PACKAGES = ("numpy>=1.26", "msgspec>=0.18", "psutil>=5.9")
 STUDENT_PACKAGES = (
     "pytest>=8.4",
@@ -89,6 +85,7 @@ def _suite(assignment: Assignment, exam: Exam, hidden: bool) -> Files:
 
 def _harness(patterns: Iterable[str]) -> Files:
     paths = sorted(path for pattern in patterns for path in PACKAGE.glob(pattern))
+    paths.remove(PACKAGE / "grade/otter_plugin.py")  # otter loads it from the installed package
     return {path.relative_to(PACKAGE.parent).as_posix(): path.read_bytes() for path in paths}
 
 

@@ -11,8 +11,8 @@ from autograder.build.audit import Tally
 from autograder.build.reference import names_in
 from autograder.judge.engine import Exam, run_check
 from autograder.judge.student import Student
-from autograder.run.launcher import Launcher, open_launcher
-from autograder.run.remote import RemoteAnswers
+from autograder.sandbox.client import RemoteAnswers
+from autograder.sandbox.launcher import Launcher, open_launcher
 
 OPERATORS: dict[type, tuple[type, ...]] = {
     ast.Add: (ast.Sub, ast.Mult),

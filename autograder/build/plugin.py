@@ -8,8 +8,8 @@ import pytest
 from autograder.build.assignment import Assignment
 from autograder.build.record import record
 from autograder.judge.engine import Judge
-from autograder.run.local import LocalAnswers
 from autograder.student.collect import CheckFile
+from autograder.worker.local import LocalAnswers
 
 
 def pytest_ignore_collect(collection_path: Path) -> bool | None:

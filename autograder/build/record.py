@@ -17,8 +17,8 @@ from autograder.judge.engine import Exam, run_check
 from autograder.judge.recording import Recording, call_key
 from autograder.judge.student import Recorder, UnknownFunction
 from autograder.judge.suite import Check
-from autograder.run.calling import Outcome, plain
-from autograder.run.local import LocalAnswers
+from autograder.worker.calling import Outcome, plain
+from autograder.worker.local import LocalAnswers
 
 
 class Spy:

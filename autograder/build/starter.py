@@ -5,7 +5,7 @@ from pathlib import Path
 
 from autograder.build.templates import template
 from autograder.errors import UsageError
-from autograder.run.launcher import PACKAGE
+from autograder.sandbox.launcher import PACKAGE
 
 FOLDERS = ("assignment", "reference", "fixtures", "tests/public", "tests/hidden")
 PYTEST_SETTINGS = "[pytest]\naddopts = -p autograder.build.plugin\n"

@@ -1,1 +1,1 @@
-"""Grade with a built bundle: on Gradescope, under otter, or a whole class at once."""
+"""Grade one submission with a built bundle: for Gradescope, for otter, or for a class."""

@@ -10,13 +10,13 @@ from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 from autograder.errors import Refusal, UsageError
+from autograder.grade.results import Results, RunFacts
+from autograder.grade.scoring import score
 from autograder.judge.engine import Exam, Judge, answered_by
 from autograder.read.submission import Submission, choose
 from autograder.read.upload import Source, stage
-from autograder.report.results import Results, RunFacts
-from autograder.report.scoring import score
-from autograder.run.launcher import Launcher, remove_folder
-from autograder.run.remote import RemoteAnswers
+from autograder.sandbox.client import RemoteAnswers
+from autograder.sandbox.launcher import Launcher, remove_folder
 
 SOLUTION = "solution.py"
 REPORT_SECONDS = 0.2

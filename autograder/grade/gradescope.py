@@ -6,7 +6,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from autograder.run.launcher import Launcher, open_launcher
+from autograder.sandbox.launcher import Launcher, open_launcher
 
 
 def main(root: Path) -> None:
@@ -24,7 +24,7 @@ def _grade(root: Path, launcher: Launcher, started: float) -> None:
     from autograder.grade.bundle import FILES
     from autograder.grade.examiner import Examiner
     from autograder.grade.policy import read_standing
-    from autograder.report.results import Results, write_results
+    from autograder.grade.results import Results, write_results
 
     examiner = Examiner(root / "source" / FILES, launcher, require_isolation=False)
     homework = examiner.exam.homework

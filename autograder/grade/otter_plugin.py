@@ -14,8 +14,8 @@ from otter.test_files.abstract_test import TestCaseResult
 
 from autograder.grade.bundle import FILES, FOLDER
 from autograder.grade.examiner import Examiner
-from autograder.report.results import Results, Row
-from autograder.run.launcher import open_launcher, remove_folder
+from autograder.grade.results import Results, Row
+from autograder.sandbox.launcher import open_launcher, remove_folder
 
 
 class HandOver(AbstractOtterPlugin):  # type: ignore[misc]

@@ -12,8 +12,8 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from autograder.grade.results import Results, RunFacts
 from autograder.homework import Policy
-from autograder.report.results import Results, RunFacts
 
 DAY = timedelta(days=1)
 

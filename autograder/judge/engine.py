@@ -14,7 +14,7 @@ from autograder.judge.hints import Hint, Transcript, find_hint
 from autograder.judge.recording import Recording, call_key
 from autograder.judge.student import Evidence, Student
 from autograder.judge.suite import Check, load_checks
-from autograder.run.calling import Outcome, StandIn, clip
+from autograder.worker.calling import Outcome, StandIn, clip
 
 Reference = Callable[[str, tuple[Any, ...], dict[str, Any]], tuple[Any, ...]]
 LARGE_INPUT_BYTES = 500_000

@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from autograder.judge.compare import Tolerance, agree
-from autograder.judge.forms import leaves, show
 from autograder.judge.recording import Recording
 from autograder.judge.student import Evidence
+from autograder.values.compare import Tolerance, agree
+from autograder.values.forms import leaves, show
 
 # How each check of one function went, by check id: None for a pass.
 Transcript = dict[str, Evidence | None]

@@ -11,7 +11,7 @@ import numpy as np
 
 from autograder.homework import Homework
 from autograder.judge.suite import suite_file
-from autograder.run import wire
+from autograder.values import wire
 
 LARGE = 1 << 21
 

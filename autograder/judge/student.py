@@ -8,10 +8,11 @@ import numpy as np
 
 from autograder.errors import Failure
 from autograder.homework import Homework
-from autograder.judge import compare, frequency
-from autograder.judge.compare import Tolerance
-from autograder.judge.forms import conform, form_of, leaves
-from autograder.run.calling import Outcome, plain
+from autograder.judge import frequency
+from autograder.values import compare
+from autograder.values.compare import Tolerance
+from autograder.values.forms import conform, form_of, leaves
+from autograder.worker.calling import Outcome, plain
 
 Ask = Callable[[str, tuple[Any, ...], dict[str, Any]], Outcome]
 # What the reference did in a check: "forms" has [form, must be finite] for each call, and "accepted"

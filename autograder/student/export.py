@@ -12,9 +12,9 @@ from autograder.homework import Homework
 from autograder.read.answers import Part, collect_answers, written_questions
 from autograder.read.notebook import Cell, is_notebook, parse_cells
 from autograder.read.submission import attempted_functions
-from autograder.run.calling import Namespace
 from autograder.student.pdf import write_pdf
 from autograder.student.workfiles import files_beside, find_notebook
+from autograder.worker.calling import Namespace
 
 FRESH_SECONDS = 120
 SAVE_AGAIN = "Save, and export again."

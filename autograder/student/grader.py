@@ -7,9 +7,9 @@ from pathlib import Path
 
 from autograder.judge.engine import Exam, Judge
 from autograder.judge.suite import Check
-from autograder.run.calling import Namespace
-from autograder.run.local import LocalAnswers
 from autograder.student.scorecard import Scorecard
+from autograder.worker.calling import Namespace
+from autograder.worker.local import LocalAnswers
 
 
 class Grader:

@@ -10,8 +10,8 @@ from autograder.errors import Refusal
 from autograder.judge.engine import Exam, Judge
 from autograder.judge.wording import printable
 from autograder.read.submission import Submission, choose
-from autograder.run.launcher import open_launcher
-from autograder.run.remote import RemoteAnswers
+from autograder.sandbox.client import RemoteAnswers
+from autograder.sandbox.launcher import open_launcher
 from autograder.student.collect import CheckFile
 from autograder.student.scorecard import Scorecard
 from autograder.student.workfiles import files_beside, find_notebook

@@ -10,7 +10,7 @@ import sys
 
 import pytest
 
-from autograder.grade.downloads import find_uploads
+from autograder.classroom.downloads import find_uploads
 from tests.support import FULL_MARKS, autograder, upload, wait_until, zipped
 from tools.synthetic import RIGHT, filled_in, with_body, write_canvas_zip
 

@@ -13,17 +13,17 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
 from autograder.build.assignment import Assignment
+from autograder.classroom.answers_html import answers_html
 from autograder.errors import Failure, Refusal
 from autograder.homework import MB
-from autograder.judge import compare, frequency
-from autograder.judge.forms import conform
+from autograder.judge import frequency
 from autograder.read.answers import Part, read_answers
 from autograder.read.submission import choose
 from autograder.read.upload import stage
-from autograder.report.answers_html import answers_html
-from autograder.run import wire
-from autograder.run.plan import Plan
-from autograder.run.statements import read_statements
+from autograder.values import compare, wire
+from autograder.values.forms import conform
+from autograder.worker.plan import Plan
+from autograder.worker.statements import read_statements
 from fixtures import inputs
 from tests.support import ROOT, upload, zipped
 from tools.synthetic import RIGHT

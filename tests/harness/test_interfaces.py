@@ -11,7 +11,7 @@ import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from autograder.report.results import read_results
+from autograder.grade.results import read_results
 from tests.support import BIN, FULL_MARKS, lost, run, run_in_kernel, unzip, upload, zipped
 from tools.synthetic import RIGHT, filled_in, with_body
 
@@ -142,9 +142,8 @@ def test_where_there_is_no_fork(student_folder, blank):
     """As on Windows and macOS, each worker is a new interpreter."""
     crashing = {**RIGHT, "affine_mean": with_body("affine_mean", "import os\nos._exit(3)")}
     (student_folder / "naive-bayes.ipynb").write_bytes(filled_in(blank, crashing))
-    patch = (
-        "from autograder.run import launcher as l; l.open_launcher = l.Launcher; import pytest; pytest.main()"
-    )
+    patch = "from autograder.sandbox import launcher as l; l.open_launcher = l.Launcher\n"
+    patch += "import pytest; pytest.main()"
     assert "2 failed, 23 passed" in run(BIN / "python", "-c", patch, cwd=student_folder).stdout
 
 

@@ -9,7 +9,7 @@ from contextlib import suppress
 import psutil
 import pytest
 
-from autograder.report.results import read_results
+from autograder.grade.results import read_results
 from tests.support import FULL_MARKS, autograder, feedback, lost, run, upload, wait_until
 from tools.synthetic import with_body
 

@@ -15,8 +15,8 @@ from pathlib import Path
 import pytest
 
 from autograder.grade.bundle import FILES
-from autograder.report.results import read_results
-from autograder.run import landlock
+from autograder.grade.results import read_results
+from autograder.sandbox import landlock
 from tests.support import FULL_MARKS, ROOT, autograder, feedback, lost, run, upload
 from tools.synthetic import with_body
 

@@ -7,7 +7,7 @@ import zipfile
 
 import pytest
 
-from autograder.report.results import read_results
+from autograder.grade.results import read_results
 from tests.support import FULL_MARKS, autograder, lost, upload, zipped
 from tools.synthetic import RIGHT, cells, filled_in, notebook, with_body
 

@@ -6,11 +6,11 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from autograder.grade.uploads import Upload
+from autograder.classroom.pages import RESULTS
+from autograder.classroom.uploads import Upload
+from autograder.grade.results import read_results, write_whole
 from autograder.homework import Homework
 from autograder.judge.wording import printable
-from autograder.report.pages import RESULTS
-from autograder.report.results import read_results, write_whole
 
 Cell = str | float
 CANVAS_COLUMNS = ("Student", "ID", "SIS User ID", "SIS Login ID", "Section")

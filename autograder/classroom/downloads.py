@@ -4,10 +4,10 @@ import zipfile
 from collections.abc import Callable
 from pathlib import Path, PurePosixPath
 
+from autograder.classroom.canvas_download import canvas_uploads
+from autograder.classroom.gradescope_download import METADATA, gradescope_uploads
+from autograder.classroom.uploads import Upload, make_names_unique, single_uploads
 from autograder.errors import UsageError
-from autograder.grade.canvas_download import canvas_uploads
-from autograder.grade.gradescope_download import METADATA, gradescope_uploads
-from autograder.grade.uploads import Upload, make_names_unique, single_uploads
 from autograder.read.upload import READ_ERRORS, is_clutter
 
 MAX_METADATA = 1 << 30

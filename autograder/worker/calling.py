@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from autograder.run import wire
+from autograder.values import wire
 
 Namespace = dict[str, Any]
 # Answers for an earlier function: (args, kwargs) -> a tuple of the one result, or () if it has none.

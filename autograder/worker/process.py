@@ -12,11 +12,12 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from autograder.run import calling, wire
-from autograder.run.loader import Abandon, Loader, left_running
-from autograder.run.output import captured
-from autograder.run.plan import Plan
-from autograder.run.statements import Statement, read_statements
+from autograder.values import wire
+from autograder.worker import calling
+from autograder.worker.loader import Abandon, Loader, left_running
+from autograder.worker.output import captured
+from autograder.worker.plan import Plan
+from autograder.worker.statements import Statement, read_statements
 
 DISMISSED = 113  # the exit code of a fork that the judge has asked to leave
 SEED = 0

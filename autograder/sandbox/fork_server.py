@@ -16,19 +16,19 @@ from typing import Any, NoReturn
 import numpy as np
 import numpy.random  # numpy imports this only on use, which would be once in every worker
 
-from autograder.run import sandbox
-from autograder.run.worker import Worker, take_standard_streams
+from autograder.sandbox import confinement
+from autograder.worker.process import Worker, take_standard_streams
 
 MAX_REQUEST = 1 << 16
 
 
 def main() -> None:
-    root, secrets = json.loads(os.environ.pop("NURSERY"))
+    root, secrets = json.loads(os.environ.pop("FORK_SERVER"))
     control = socket.socket(fileno=take_standard_streams()[0])
     workers: set[int] = set()
     try:
-        sandbox.adopt_orphans()
-        box = sandbox.Sandbox(secrets)
+        confinement.adopt_orphans()
+        box = confinement.Sandbox(secrets)
         # BLAS takes its buffer on first use, and ends the process if the memory limit refuses it.
         np.ones((200, 200)) @ np.ones((200, 200))
         gc.freeze()  # or each fork's first collection would copy every page
@@ -55,13 +55,13 @@ def main() -> None:
             box.sweep(worker)
         _kill_strays()
         if os.path.exists(root):  # the judge was killed
-            from autograder.run.launcher import remove_folder
+            from autograder.sandbox.launcher import remove_folder
 
             remove_folder(Path(root))
         os._exit(0)
 
 
-def _become_worker(box: sandbox.Sandbox, pipes: list[int], request: dict[str, Any]) -> NoReturn:
+def _become_worker(box: confinement.Sandbox, pipes: list[int], request: dict[str, Any]) -> NoReturn:
     try:
         os.setsid()
         low, high = sorted(pipes)
@@ -70,7 +70,7 @@ def _become_worker(box: sandbox.Sandbox, pipes: list[int], request: dict[str, An
         folder = request["folder"]
         os.chdir(folder)
         os.environ.update(HOME=folder, TMPDIR=folder)
-        Worker(*pipes).run(box.enter(**request), after_fork=sandbox.stay_attached)
+        Worker(*pipes).run(box.enter(**request), after_fork=confinement.stay_attached)
     finally:
         os._exit(1)
 

@@ -9,7 +9,7 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Collection
 
-from autograder.run.statements import Statement
+from autograder.worker.statements import Statement
 
 DISPLAY_PACKAGES = {"matplotlib", "mpl_toolkits", "pylab", "seaborn", "IPython", "autograder", "otter"}
 # With these, code can reach any global name, so no statement can be shown to be unneeded.

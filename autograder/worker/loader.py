@@ -8,11 +8,11 @@ from collections.abc import Callable, Collection
 
 import numpy as np
 
-from autograder.run.calling import describe
-from autograder.run.namespace import Repairs, fresh_namespace
-from autograder.run.output import captured
-from autograder.run.plan import Plan
-from autograder.run.statements import Statement
+from autograder.worker.calling import describe
+from autograder.worker.namespace import Repairs, fresh_namespace
+from autograder.worker.output import captured
+from autograder.worker.plan import Plan
+from autograder.worker.statements import Statement
 
 MAX_NOTES = 20
 LARGE_BYTES = 1 << 20

@@ -11,9 +11,9 @@ from multiprocessing.util import Finalize
 from pathlib import Path
 from typing import NamedTuple
 
-from autograder.grade.desk import Desk
-from autograder.grade.uploads import Upload
-from autograder.run.launcher import open_launcher
+from autograder.classroom.upload_grader import UploadGrader
+from autograder.classroom.uploads import Upload
+from autograder.sandbox.launcher import open_launcher
 
 
 class Job(NamedTuple):
@@ -27,7 +27,7 @@ def grade_all(job: Job, uploads: list[Upload], processes: int | None) -> Iterato
     """For each upload, as it finishes: whether it had to be graded."""
     if len(uploads) == 1:
         with open_launcher(job.secrets) as launcher:
-            yield Desk(job.bundle, job.out, launcher, job.require_isolation).grade(uploads[0])
+            yield UploadGrader(job.bundle, job.out, launcher, job.require_isolation).grade(uploads[0])
         return
     processes = processes or _cores()
     pending = {upload.name: upload for upload in uploads}
@@ -36,7 +36,7 @@ def grade_all(job: Job, uploads: list[Upload], processes: int | None) -> Iterato
         for suspect in list(pending.values())[:processes]:
             if not (yield from _run_pool(job, [suspect], pending, 1)):
                 with open_launcher(job.secrets) as launcher:
-                    Desk(job.bundle, job.out, launcher, job.require_isolation).give_up(suspect)
+                    UploadGrader(job.bundle, job.out, launcher, job.require_isolation).give_up(suspect)
                 del pending[suspect.name]
                 yield True
 
@@ -59,7 +59,7 @@ def _run_pool(
             return False
         except BaseException:
             for process in multiprocessing.active_children():
-                process.kill()  # each one's nursery then ends its workers, and removes their files
+                process.kill()  # each one's fork server then ends its workers, and removes their files
             raise
     return True
 
@@ -75,13 +75,13 @@ def _follow_parent() -> None:
     threading.Thread(target=exit_with_parent, daemon=True).start()
 
 
-_desk: Desk | None = None
+_grader: UploadGrader | None = None
 
 
 def _grade_one(job: Job, upload: Upload) -> bool:
-    global _desk
-    if _desk is None:
+    global _grader
+    if _grader is None:
         launcher = open_launcher(job.secrets)
         Finalize(None, launcher.close, exitpriority=0)
-        _desk = Desk(job.bundle, job.out, launcher, job.require_isolation)
-    return _desk.grade(upload)
+        _grader = UploadGrader(job.bundle, job.out, launcher, job.require_isolation)
+    return _grader.grade(upload)

@@ -6,20 +6,20 @@ from pathlib import Path
 
 import msgspec
 
+from autograder.classroom.answers_html import answers_html
+from autograder.classroom.pages import ANSWERS, RESULTS, write_feedback
+from autograder.classroom.uploads import Upload
 from autograder.grade.bundle import unpack_bundle
 from autograder.grade.examiner import Examiner
-from autograder.grade.uploads import Upload
+from autograder.grade.results import Results, write_results, write_whole
 from autograder.read.answers import read_answers
 from autograder.read.submission import Submission
-from autograder.report.answers_html import answers_html
-from autograder.report.pages import ANSWERS, RESULTS, write_feedback
-from autograder.report.results import Results, write_results, write_whole
-from autograder.run.launcher import PACKAGE, Launcher
+from autograder.sandbox.launcher import PACKAGE, Launcher
 
 STAMP = ".graded"
 
 
-class Desk:
+class UploadGrader:
     def __init__(self, bundle: Path, out: Path, launcher: Launcher, require_isolation: bool) -> None:
         self._examiner = Examiner(unpack_bundle(bundle, launcher.new_folder()), launcher, require_isolation)
         self._homework, self._out = self._examiner.exam.homework, out

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from autograder.errors import Failure
-from autograder.judge.forms import entry, leaves, show
+from autograder.values.forms import entry, leaves, show
 
 SHOWN_ENTRIES = 12
 

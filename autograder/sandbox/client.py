@@ -13,9 +13,9 @@ from typing import Any
 
 from autograder.errors import UsageError
 from autograder.homework import MB, Homework
-from autograder.run.calling import Outcome, StandIn, clip
-from autograder.run.connection import Connection, Lost
-from autograder.run.launcher import Launcher
+from autograder.sandbox.connection import Connection, Lost
+from autograder.sandbox.launcher import Launcher
+from autograder.worker.calling import Outcome, StandIn, clip
 
 MAX_TEXT = 2000
 MAX_NOTES = 25

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from autograder.homework import MB, Limits
-from autograder.run import wire
-from autograder.run.launcher import Launcher, remove_folder
-from autograder.run.watchdog import Watchdog
+from autograder.sandbox.launcher import Launcher, remove_folder
+from autograder.sandbox.watchdog import Watchdog
+from autograder.values import wire
 
 START_SECONDS = 60
 SIGNAL_NAMES = {int(number): number.name for number in signal.Signals}

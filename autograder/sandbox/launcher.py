@@ -22,7 +22,7 @@ import sys
 packages = [path for path in {packages!r} if path not in sys.path]
 kept = [p for p in sys.path if p.startswith((sys.base_prefix, sys.prefix)) or p.endswith("-packages")]
 sys.path[:] = [*kept, *packages, {harness!r}]
-from autograder.run.{module} import main
+from autograder.{module} import main
 sys.path.pop()
 main()
 """
@@ -72,7 +72,7 @@ class Launcher:
 
     def _start(self, folder: Path, requests: int, replies: int, limits: dict[str, int]) -> int:
         homes = dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR"), str(folder))
-        process = _python("worker", homes, folder, requests, replies)
+        process = _python("worker.process", homes, folder, requests, replies)
         self._started[process.pid] = process
         return process.pid
 
@@ -96,7 +96,7 @@ class Launcher:
 
 
 class ForkingLauncher(Launcher):
-    """Has a warm nursery fork each worker and confine it. Linux only."""
+    """Has a warm fork server fork each worker and confine it. Linux only."""
 
     def __init__(self, secrets: Iterable[Path]) -> None:
         super().__init__()
@@ -108,8 +108,10 @@ class ForkingLauncher(Launcher):
         existing = sorted(path for path in hidden if os.path.exists(path))
         self._control, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
         with theirs:
-            settings = {"NURSERY": json.dumps([str(self.root), existing])}
-            self._nursery = _python("nursery", settings, Path("/"), theirs.fileno(), subprocess.DEVNULL)
+            settings = {"FORK_SERVER": json.dumps([str(self.root), existing])}
+            self._server = _python(
+                "sandbox.fork_server", settings, Path("/"), theirs.fileno(), subprocess.DEVNULL
+            )
 
     def _start(self, folder: Path, requests: int, replies: int, limits: dict[str, int]) -> int:
         import fcntl
@@ -128,7 +130,7 @@ class ForkingLauncher(Launcher):
     def close(self) -> None:
         super().close()
         self._control.close()
-        self._nursery.wait()
+        self._server.wait()
 
     def _ask(self, request: object, pipes: list[int]) -> int:
         socket.send_fds(self._control, [json.dumps(request).encode()], pipes)

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from autograder.errors import Failure
-from autograder.run.calling import clip
-from autograder.run.wire import Opaque
+from autograder.values.wire import Opaque
+from autograder.worker.calling import clip
 
 Form = Any
 LARGEST_EXACT = 2**53

@@ -11,8 +11,8 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-from autograder.run import landlock, seccomp
-from autograder.run.landlock import libc
+from autograder.sandbox import landlock, seccomp
+from autograder.sandbox.landlock import libc
 
 # Not all of /usr: containers often keep a project, and so its solutions, in /usr/src.
 SYSTEM_FILES = """/usr/bin /usr/lib /usr/lib64 /usr/local/lib /usr/share/fonts /usr/share/zoneinfo

@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from autograder.run import calling, wire
-from autograder.run.calling import Namespace, Outcome, StandIn
+from autograder.values import wire
+from autograder.worker import calling
+from autograder.worker.calling import Namespace, Outcome, StandIn
 
 
 class LocalAnswers:

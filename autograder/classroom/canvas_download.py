@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from autograder.grade.uploads import Person, Upload
+from autograder.classroom.uploads import Person, Upload
 
 IDS = re.compile(r"(?=_(\d{1,20})_(?:(\d{1,20})_(.+)|((?:text|link)\.html))$)", re.DOTALL)
 LATE = re.compile(r"^LATE_|_LATE$|_late$")

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from autograder.run.calling import Namespace
+from autograder.worker.calling import Namespace
 
 # Modules that only a live notebook needs, and that Gradescope does not have.
 NOTEBOOK_MODULES = ("autograder.student.grader", "IPython.display")

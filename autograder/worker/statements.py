@@ -7,8 +7,8 @@ import linecache
 from collections.abc import Iterator
 from types import CodeType
 
-from autograder.run.calling import clip, place
-from autograder.run.cells import PARSE_ERRORS, Broken, parse_cell
+from autograder.worker.calling import clip, place
+from autograder.worker.cells import PARSE_ERRORS, Broken, parse_cell
 
 SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 INNER_SCOPES = (*SCOPES, ast.Lambda, ast.comprehension)

@@ -6,16 +6,16 @@ from typing import NamedTuple
 
 from tqdm import tqdm
 
+from autograder.classroom.downloads import find_uploads
+from autograder.classroom.pages import RESULTS, write_report
+from autograder.classroom.pool import Job, grade_all
+from autograder.classroom.spreadsheets import write_spreadsheets
+from autograder.classroom.uploads import Upload
 from autograder.errors import UsageError
 from autograder.grade.bundle import read_homework
-from autograder.grade.downloads import find_uploads
-from autograder.grade.pool import Job, grade_all
-from autograder.grade.uploads import Upload
+from autograder.grade.results import read_results
 from autograder.homework import Homework
 from autograder.judge.wording import printable
-from autograder.report.pages import RESULTS, write_report
-from autograder.report.results import read_results
-from autograder.report.spreadsheets import write_spreadsheets
 
 LISTED = 20
 MAX_NAMED_SECRETS = 20

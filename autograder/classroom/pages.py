@@ -12,11 +12,11 @@ from typing import IO
 import jinja2
 import msgspec
 
-from autograder.grade.uploads import Upload
+from autograder.classroom.uploads import Upload
+from autograder.grade.results import Results, Row, read_results, write_whole
 from autograder.homework import Homework
 from autograder.judge.wording import printable
 from autograder.read.answers import written_questions
-from autograder.report.results import Results, Row, read_results, write_whole
 
 RESULTS = "results.json"
 ANSWERS = ".answers.json"  # the written answers as HTML, by question

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 
 from msgspec.structs import replace
 
+from autograder.grade.results import Results, Row, RowFacts, RunFacts
 from autograder.judge.engine import Exam, Verdict
 from autograder.judge.suite import Check
 from autograder.judge.wording import feedback, printable
-from autograder.report.results import Results, Row, RowFacts, RunFacts
 
 
 def score(exam: Exam, verdicts: Mapping[str, Verdict], notes: list[str], facts: RunFacts) -> Results:

@@ -8,8 +8,8 @@ from typing import Any
 
 import yaml
 
+from autograder.classroom.uploads import Person, Upload
 from autograder.errors import UsageError
-from autograder.grade.uploads import Person, Upload
 from autograder.read.notebook import as_text
 
 METADATA = "submission_metadata.yml"

@@ -1,0 +1,1 @@
+"""A whole class: downloads, grading on every core, pages and spreadsheets."""

@@ -1,1 +1,0 @@
-"""Write grades down: results.json, spreadsheets and pages."""

@@ -1,1 +1,0 @@
-"""Run a submission in a worker process, under limits and in isolation."""
