@@ -57,6 +57,7 @@ def _build(arguments: argparse.Namespace) -> int:
 def _audit(arguments: argparse.Namespace) -> int:
     from autograder.build.assignment import Assignment, homework_names
     from autograder.build.audit import audit, table
+    from autograder.build.collected import checks_left_out
     from autograder.build.mutants import mutation_audit
     from autograder.build.record import record
     from autograder.build.reseed import FAULTS, reseed_audit
@@ -64,10 +65,12 @@ def _audit(arguments: argparse.Namespace) -> int:
     faults = 0
     for name in homework_names(arguments.course, arguments.names):
         assignment = Assignment(arguments.course, name)
+        remarks = checks_left_out(assignment)
         exam = record(assignment)
         tally = audit(assignment, exam)
         survivors = mutation_audit(assignment, exam, tally) if arguments.mutants else []
         print(f"{name}\n{table(exam.homework, tally, ('mutants', 'killed') * arguments.mutants)}")
+        print(*remarks, sep="\n", end="\n" * bool(remarks))
         for mutant in survivors:
             reason = next(
                 (why for text, why in assignment.equivalent_mutants.items() if text in mutant.line), None

@@ -1,5 +1,6 @@
 """A built homework, as every part of the harness sees it. The build stores it as homework.json."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -8,7 +9,7 @@ from msgspec import Meta, Struct
 
 from autograder.errors import UsageError
 
-FORMAT = 1
+FORMAT = 2
 FILE_NAME = "homework.json"
 MB = 1024 * 1024
 
@@ -84,6 +85,9 @@ class Homework(Struct, frozen=True):
     signatures: dict[str, Signature] = {}  # of every function that checks may call, graded or given
     hidden_checks: dict[str, int] = {}  # how many, by question
     public_share: float = 0.25
+    python: str = "3.13"  # on Gradescope
+    packages: tuple[str, ...] = ()  # that answers may use
+    modules: tuple[str, ...] = ()  # all that Gradescope can import beside the standard library
     # The course's other homeworks and their function names, to recognise one handed in by mistake.
     others: dict[str, tuple[str, ...]] = {}
     format: int = FORMAT
@@ -110,6 +114,11 @@ class _Header(Struct):
     format: int
 
 
+def handout_files(folder: Path, homework: Homework) -> dict[str, Path]:
+    """What a student's code finds beside the notebook."""
+    return {name: folder / name for name in (FILE_NAME, *homework.files)}
+
+
 def load_homework(folder: Path) -> Homework:
     return parse_homework((folder / FILE_NAME).read_bytes())
 
@@ -117,4 +126,12 @@ def load_homework(folder: Path) -> Homework:
 def parse_homework(stored: bytes) -> Homework:
     if msgspec.json.decode(stored, type=_Header).format > FORMAT:
         raise UsageError("This homework was built by a newer autograder. Upgrade this one to open it.")
-    return msgspec.json.decode(stored, type=Homework)
+    homework = msgspec.json.decode(stored, type=Homework)
+    return _from_format_1(homework) if homework.format == 1 else homework
+
+
+def _from_format_1(homework: Homework) -> Homework:
+    """It names its packages only in the handout's instructions."""
+    listed = re.search(r"and these packages: (.*)\.\n", "\n".join(cell.source for cell in homework.handout))
+    packages = tuple(filter(None, listed[1].split(", "))) if listed else ()
+    return msgspec.structs.replace(homework, packages=packages)

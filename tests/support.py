@@ -59,7 +59,7 @@ def upload(*extra_cells, before=(), **changed):
 
 def lost(results):
     """The questions in which points were lost."""
-    return {row.extra_data.question for row in results.tests if row.status == "failed"}
+    return {row.extra_data.question for row in results.final_rows() if row.status == "failed"}
 
 
 def feedback(results, question):

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 from autograder.build.zips import write_folder
-from autograder.judge.engine import Exam
+from autograder.judge.exam import Exam
 from autograder.judge.suite import Check, suite_file
 
 OTTER_HEADER = """from otter.test_files import test_case
@@ -46,7 +46,7 @@ with open(sys.argv[2], "w") as results:
 def write_rivals(bundle: Path, folder: Path) -> None:
     """`bundle` is ours, unpacked. Writes run_tests.py, otter.zip, and public/ for `otter check`."""
     exam = Exam.load(bundle)
-    expected = {check.id: exam.recording.get(check.id)["accepted"] for check in exam.checks}
+    expected = {check.id: exam.script(check).accepted for check in exam.checks}
     support = {
         "plain_student.py": Path(__file__).with_name("plain_student.py").read_bytes(),
         "expected.pickle": pickle.dumps({**expected, "parameters": exam.homework.parameters}),

@@ -13,14 +13,16 @@ from typing import Any
 from msgspec.structs import replace
 
 from autograder.build.handout import Handout
+from autograder.build.pins import pin
 from autograder.build.reference import Reference
 from autograder.build.settings import SettingsFile, suggestion
 from autograder.catalogue import Entry
 from autograder.errors import UsageError
 from autograder.homework import Homework
-from autograder.judge.suite import import_file, importing_from, load_checks, question_id_of, suite_file
+from autograder.judge.suite import import_file, importing_from, load_checks, suite_file
 from autograder.read.notebook import as_text
 from autograder.worker.calling import Namespace
+from autograder.worker.packages import ENGINE_PACKAGES
 
 SOLUTION_FILE = "the solution"
 
@@ -85,8 +87,9 @@ class Assignment:
         paths = {hidden: suite_file(self.course, self.homework, hidden) for hidden in (False, True)}
         # The text of each suite that exists, by whether it is the hidden one.
         self.suites = {hidden: as_text(path.read_bytes()) for hidden, path in paths.items() if path.exists()}
+        self.pins = pin(self._packages(), settings.python)
         hidden = Counter(check.question.id for check in self.checks if check.hidden)
-        self.homework = replace(self.homework, hidden_checks=dict(hidden))
+        self.homework = replace(self.homework, hidden_checks=dict(hidden), modules=tuple(self.pins.modules))
         self._check_suites()
         self._check_parameters()
         linecache.cache[SOLUTION_FILE] = (0, None, self.solution.splitlines(keepends=True), SOLUTION_FILE)
@@ -108,11 +111,18 @@ class Assignment:
             namespace[entry.function] = with_defaults
         return namespace
 
-    def unused_check_ids(self) -> list[str]:
-        """Those of dropped questions, or misspelt ones."""
-        text = "".join(self.suites.values())
-        named = {question_id_of(name) for name in re.findall(r"(?m)^def (test_\w+)", text)}
-        return sorted(named - {question.id.lower() for question in self.settings.questions})
+    def _packages(self) -> list[str]:
+        """What Gradescope needs: for the engine, for answers, and for checks that use pytest's helpers."""
+        fixtures = [self.course / name for name in (*self.settings.files, *self.settings.hidden_files)]
+        code = [
+            *self.suites.values(),
+            *(as_text(path.read_bytes()) for path in fixtures if path.suffix == ".py"),
+        ]
+        return [
+            *ENGINE_PACKAGES,
+            *self.settings.packages,
+            *["pytest"] * any("pytest" in text for text in code),
+        ]
 
     def _modules(self, folder: str) -> list[Path]:
         return [self.course / folder / f"{module}.py" for module in self.settings.reference]
@@ -133,6 +143,8 @@ class Assignment:
                 name: self.reference.signature(name) for name in (*settings.given, *settings.functions)
             },
             public_share=settings.public_share,
+            python=settings.python,
+            packages=settings.packages,
             others=self._other_homeworks(),
         )
 

@@ -13,11 +13,14 @@ from autograder.build.record import Spy
 from autograder.catalogue import Entry
 from autograder.errors import BuildFailed
 from autograder.homework import Homework
-from autograder.judge.engine import Exam, Judge, Verdict, answered_by, run_check
+from autograder.judge.engine import Judge
+from autograder.judge.exam import Exam
 from autograder.judge.hints import Hint, find_hint, record_mistake
 from autograder.judge.recording import call_key
-from autograder.judge.student import Student
+from autograder.judge.student import Student, run_check
 from autograder.judge.suite import Check
+from autograder.judge.verdict import Verdict
+from autograder.values.messages import Call
 from autograder.worker.local import LocalAnswers
 
 Tally = dict[str, Counter[str]]  # by question, then by column
@@ -33,7 +36,7 @@ def audit(assignment: Assignment, exam: Exam) -> Tally:
     mistakes = []
     for entry in assignment.entries:
         own = exam.checks_of(entry.function)
-        reached = [check for check in exam.checks if entry.function in exam.reaches(check)]
+        reached = [check for check in exam.checks if entry.function in exam.script(check).reaches]
         judge = judge_entry(assignment, exam, entry, own if entry.slow else reached)
         failed = [verdict for verdict in judge.verdicts.values() if not verdict.passed]
         counts = tally[own[0].question.id]
@@ -60,11 +63,10 @@ def audit(assignment: Assignment, exam: Exam) -> Tally:
 
 def judge_entry(assignment: Assignment, exam: Exam, entry: Entry, checks: Iterable[Check]) -> Judge:
     """Other checks pass without being run: the reference passes them, and they never call the entry."""
-    names = exam.homework.signatures
-    reference = answered_by(LocalAnswers(assignment.namespace(), names), 0)
-    judge = Judge(exam, LocalAnswers(assignment.namespace(entry), names), reference)
+    answers, solution = (LocalAnswers(assignment.namespace(e), exam.homework) for e in (entry, None))
+    judge = Judge(exam, answers, solution)
     wanted = {check.id: check for check in checks}
-    judge.verdicts.update({check.id: Verdict(check) for check in exam.checks if check.id not in wanted})
+    judge.assume_passed(check for check in exam.checks if check.id not in wanted)
     np.random.seed(0)
     with np.errstate(all="ignore"), redirect_stdout(io.StringIO()):
         judge.run(wanted.values(), hints=False)
@@ -101,15 +103,16 @@ def _hard_coding_pays(assignment: Assignment, exam: Exam, function: str) -> Iter
     spy = Spy(assignment)
     for check in own:
         if not check.hidden:
-            run_check(check, Student(exam.homework, spy.ask, exam.recording.get(check.id)))
+            run_check(check, Student(exam.homework, spy.ask, exam.script(check)))
     homework = exam.homework
-    calls = (call for call in spy.calls if call[0] == function)
-    known = {call_key(homework, function, args, kwargs): result for _, args, kwargs, result in calls}
+    known = {call_key(homework, call): result for call, result in spy.calls if call.name == function}
     earned: set[str] = set()
     for guess in known.values():
 
         def hard_coded(*args: Any, guess: Any = guess, **kwargs: Any) -> Any:
-            keys = (call_key(homework, function, args[:count], kwargs) for count in range(len(args), 0, -1))
+            keys = (
+                call_key(homework, Call(function, args[:count], kwargs)) for count in range(len(args), 0, -1)
+            )
             return next((known[key] for key in keys if key in known), guess)
 
         entry = Entry("mistake", function, hard_coded)

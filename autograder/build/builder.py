@@ -1,16 +1,19 @@
 """Build one homework, and put it in place only when every audit and trial has passed."""
 
+import math
 import os
 import shutil
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from autograder.build import notebooks
 from autograder.build.assignment import Assignment
 from autograder.build.audit import audit, table
+from autograder.build.collected import checks_left_out
 from autograder.build.contents import grading_files, student_files
 from autograder.build.leaks import find_leaks
 from autograder.build.record import record
@@ -18,11 +21,15 @@ from autograder.build.zips import write_bundle, write_folder, write_zip
 from autograder.errors import BuildFailed
 from autograder.grade.bundle import unpack_bundle
 from autograder.grade.results import Results, read_results
+from autograder.sandbox.isolation import OVERRIDE
+
+GRADESCOPE_SECONDS, SPARE_SECONDS = 600, 30
 
 
 def build(course: Path, name: str, dist: Path) -> str:
     """Writes dist/NAME/, and returns the report to print."""
     assignment = Assignment(course, name)
+    remarks = [*checks_left_out(assignment), *_remarks_on_gradescope(assignment)]
     exam = record(assignment)
     tally = audit(assignment, exam)
     handed_out = student_files(assignment, exam)
@@ -47,14 +54,26 @@ def build(course: Path, name: str, dist: Path) -> str:
     homework = exam.homework
     possible = homework.required_points + homework.extra_points
     extra = f" ({homework.extra_points:g} of them extra credit)" * bool(homework.extra_points)
-    unused = ", ".join(assignment.unused_check_ids())
-    left_out = f"Left out, since the YAML has no such question: the checks of {unused}.\n" * bool(unused)
+    remarked = "".join(f"{remark}\n" for remark in remarks)
     return (
-        f"{name}\n{table(homework, tally)}\n{left_out}"
+        f"{name}\n{table(homework, tally)}\n{remarked}"
         f"solution: {solved.score:g} / {possible:g}{extra}\n"
         f"blank:    {blank.score:g} / {possible:g}\n"
         f"Wrote autograder.zip, student.zip and solution.ipynb in {dist / name}\n"
     )
+
+
+def _remarks_on_gradescope(assignment: Assignment) -> Iterator[str]:
+    seconds = assignment.homework.limits.run_seconds
+    if seconds > GRADESCOPE_SECONDS - SPARE_SECONDS:
+        minutes = math.ceil((seconds + SPARE_SECONDS) / 60)
+        yield (
+            f"run_seconds is {seconds:g}, but by default Gradescope ends a run after {GRADESCOPE_SECONDS} "
+            f"seconds and discards its results. Set its autograder timeout to {minutes} minutes or more."
+        )
+    if unpinned := ", ".join(assignment.pins.unpinned):
+        python = assignment.settings.python
+        yield f"Not made for Python {python}, so Gradescope will install another version: {unpinned}."
 
 
 def _trial(bundle: Path, notebook: Path, root: Path) -> Results:
@@ -63,10 +82,17 @@ def _trial(bundle: Path, notebook: Path, root: Path) -> Results:
     write_folder(root / "submission", {notebook.name: notebook.read_bytes()})
     (root / "results").mkdir()
     command = [sys.executable, "-m", "autograder.grade.gradescope", str(root)]
-    run = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace")
+    run = subprocess.run(
+        command,
+        cwd=folder,
+        env={**os.environ, OVERRIDE: "1"},
+        capture_output=True,
+        text=True,
+        errors="replace",
+    )
     if run.returncode:
         raise BuildFailed(
-            "The built zip cannot grade. Does the YAML list every fixture that the checks use?\n"
+            "The built zip cannot grade. Does the YAML list every fixture and package that the checks use?\n"
             + run.stderr[-1500:]
         )
     return read_results(root / "results" / "results.json")

@@ -1,30 +1,27 @@
 """What goes into each zip. Both are allowlists: a file that is not named here is not shipped."""
 
-import importlib.metadata
 from collections.abc import Iterable
 from pathlib import Path
 
 import msgspec
-from packaging.requirements import InvalidRequirement, Requirement
-from packaging.utils import canonicalize_name
+from packaging.requirements import Requirement
 
 from autograder.build.assignment import Assignment
 from autograder.build.notebooks import as_bytes, notebook
 from autograder.build.templates import template
-from autograder.errors import UsageError
 from autograder.grade.examiner import SOLUTION
 from autograder.homework import FILE_NAME
-from autograder.judge.engine import Exam
+from autograder.judge.exam import Exam
 from autograder.judge.recording import recording_file
 from autograder.judge.suite import suite_file
 from autograder.sandbox.launcher import PACKAGE
+from autograder.worker.packages import ENGINE_PACKAGES
 
 Files = dict[str, bytes]
 
 ENGINE_FOLDERS = ("values", "worker", "sandbox", "judge", "read", "grade")
 GRADING_MODULES = ("__init__.py", "errors.py", "homework.py", *(f"{name}/*.py" for name in ENGINE_FOLDERS))
 STUDENT_MODULES = (*GRADING_MODULES, "student/*.py", "student/*.typ")
-ENGINE_PACKAGES = ("numpy>=1.26", "msgspec>=0.18", "psutil>=5.9")
 STUDENT_PACKAGES = (
     "pytest>=8.4",
     "markdown-it-py>=3",
@@ -59,10 +56,7 @@ def grading_files(assignment: Assignment, exam: Exam) -> Files:
         **_suite(assignment, exam, hidden=True),
         **{name: (assignment.course / name).read_bytes() for name in assignment.settings.hidden_files},
     }
-    uses_pytest = any(b"pytest" in content for name, content in files.items() if name.endswith(".py"))
-    packages = [*ENGINE_PACKAGES, *assignment.settings.packages, *["pytest"] * uses_pytest]
-    pins = _pins(packages, assignment.settings.python)
-    return {**files, "requirements.txt": _lines(pins), **_harness(GRADING_MODULES)}
+    return {**files, "requirements.txt": _lines(assignment.pins.lines), **_harness(GRADING_MODULES)}
 
 
 def _public_part(assignment: Assignment, exam: Exam) -> Files:
@@ -87,30 +81,6 @@ def _harness(patterns: Iterable[str]) -> Files:
     paths = sorted(path for pattern in patterns for path in PACKAGE.glob(pattern))
     paths.remove(PACKAGE / "grade/otter_plugin.py")  # otter loads it from the installed package
     return {path.relative_to(PACKAGE.parent).as_posix(): path.read_bytes() for path in paths}
-
-
-def _pins(packages: list[str], python: str) -> list[str]:
-    """These packages and all that they need on Gradescope, at the versions that the audit ran with."""
-    gradescope = {"python_version": python, "sys_platform": "linux", "platform_system": "Linux", "extra": ""}
-    pins: dict[str, str] = {}
-    while packages:
-        line = packages.pop()
-        try:
-            requirement = Requirement(line)
-            installed = importlib.metadata.distribution(requirement.name)
-        except (InvalidRequirement, importlib.metadata.PackageNotFoundError):
-            raise UsageError(
-                f"{line} is not installed, so it cannot be pinned. Run: pip install '{line}'"
-            ) from None
-        if not requirement.specifier.contains(installed.version, prereleases=True):
-            raise UsageError(
-                f"{line} is wanted, but {installed.version} is installed. Run: pip install '{line}'"
-            )
-        if (name := canonicalize_name(requirement.name)) not in pins:
-            pins[name] = installed.version
-            needs = map(Requirement, installed.requires or ())
-            packages += [need.name for need in needs if not need.marker or need.marker.evaluate(gradescope)]
-    return [f"{name}=={version}" for name, version in sorted(pins.items())]
 
 
 def _lines(lines: Iterable[str]) -> bytes:

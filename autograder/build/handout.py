@@ -71,6 +71,8 @@ class Handout:
                 yield self._cell(role, blank, question, f"{helpers}\n\n\n{body}")
             elif question.functions:
                 stubs = "\n\n\n".join(map(self._reference.stub, question.functions))
+                # A question further up may have needed these already.
+                self._defined = [name for name in self._defined if name not in question.functions]
                 yield self._cell(role, stubs, question, self._solved(question.functions))
                 yield self._cell("check", f'grader.check("{question.id}")', question)
 

@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 from tqdm import tqdm
@@ -9,8 +10,8 @@ from tqdm import tqdm
 from autograder.build.assignment import Assignment
 from autograder.build.audit import Tally
 from autograder.build.reference import names_in
-from autograder.judge.engine import Exam, run_check
-from autograder.judge.student import Student
+from autograder.judge.exam import Exam
+from autograder.judge.student import Student, run_check
 from autograder.sandbox.client import RemoteAnswers
 from autograder.sandbox.launcher import Launcher, open_launcher
 
@@ -70,12 +71,9 @@ def _is_killed(
     # In a worker, since a mutant may loop forever.
     with RemoteAnswers(launcher, homework, cells, files) as answers:
         for check in exam.checks_of(*users):
-            student = Student(
-                homework,
-                lambda name, args, kwargs: answers.call(name, args, kwargs, {}, homework.limits.call_seconds),
-                exam.recording.get(check.id),
-            )
-            if run_check(check, student):
+            answers.begin_check("quick", fresh=False)
+            ask = partial(answers.call, stand_ins={}, seconds=homework.limits.call_seconds)
+            if run_check(check, Student(homework, ask, exam.script(check))):
                 return True
             answers.end_check(passed=True)
     return False

@@ -37,4 +37,4 @@ def _settings_of(suite: Path) -> Path | None:
 @cache
 def _reference_judge(course: Path, name: str) -> Judge:
     assignment = Assignment(course, name)
-    return Judge(record(assignment), LocalAnswers(assignment.namespace(), assignment.homework.signatures))
+    return Judge(record(assignment), LocalAnswers(assignment.namespace(), assignment.homework))

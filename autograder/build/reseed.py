@@ -14,7 +14,7 @@ from autograder.build.assignment import Assignment
 from autograder.build.audit import audit, judge_entry
 from autograder.build.record import record
 from autograder.catalogue import Entry, Function
-from autograder.judge.engine import Exam
+from autograder.judge.exam import Exam
 from autograder.judge.hints import find_hint
 
 FAULTS = ("right answers failed", "mistakes passed", "wrong hints")
@@ -39,7 +39,7 @@ def _one_run(course: Path, name: str, run: int) -> Counter[str]:
     assignment, exam = _prepared(course, name)
     counts = Counter[str]()
     solution = assignment.namespace()
-    for function in {exam.subject(c) for c in exam.checks if exam.recording.get(c.id)["statistical"]}:
+    for function in {exam.subject(c) for c in exam.checks if exam.script(c).statistical}:
         checks = exam.checks_of(function)
         entries = [entry for entry in assignment.entries if entry.function == function and not entry.slow]
         for entry in (Entry("right", function, solution[function]), *entries):

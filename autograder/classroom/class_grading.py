@@ -1,5 +1,6 @@
 """`autograder grade`: every upload, on all cores, then the spreadsheets and the report."""
 
+import shlex
 import sys
 from pathlib import Path
 from typing import NamedTuple
@@ -16,6 +17,7 @@ from autograder.grade.bundle import read_homework
 from autograder.grade.results import read_results
 from autograder.homework import Homework
 from autograder.judge.wording import printable
+from autograder.worker.packages import ENGINE_PACKAGES, installed, package_name
 
 LISTED = 20
 MAX_NAMED_SECRETS = 20
@@ -35,11 +37,12 @@ def grade_class(
             raise UsageError(
                 f"The results folder {out} lies inside the submission {path}. Choose another --out."
             )
+    environment = _environment(homework)
     uploads = find_uploads(paths)
     out.mkdir(parents=True, exist_ok=True)
     # Only a secret among the system's or Python's files needs naming, so one name a folder will do.
     secrets = [bundle, out, *{path if len(paths) <= MAX_NAMED_SECRETS else path.parent for path in paths}]
-    graded = grade_all(Job(bundle, out, secrets, require_isolation), uploads, jobs)
+    graded = grade_all(Job(bundle, out, secrets, require_isolation, environment), uploads, jobs)
     fresh = sum(
         tqdm(
             graded,
@@ -53,6 +56,20 @@ def grade_class(
     written = write_spreadsheets(out, homework, uploads)
     write_report(out, homework, uploads)
     return _summary(out, homework, uploads, fresh, [*written, "report.html"])
+
+
+def _environment(homework: Homework) -> str:
+    """What grading runs on. Without one of the homework's packages, right answers would fail."""
+    versions = {
+        name: found and found.version
+        for name, found in installed([*ENGINE_PACKAGES, *homework.packages]).items()
+    }
+    if missing := [line for line in homework.packages if not versions[package_name(line)]]:
+        raise UsageError(
+            f"{homework.name} lets answers use {', '.join(missing)}, which this Python lacks. "
+            f"Run: pip install {shlex.join(missing)}"
+        )
+    return repr((sys.version, sorted(versions.items())))
 
 
 def _summary(out: Path, homework: Homework, uploads: list[Upload], fresh: int, written: list[str]) -> Summary:

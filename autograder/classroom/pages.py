@@ -11,6 +11,7 @@ from typing import IO
 
 import jinja2
 import msgspec
+from msgspec.structs import replace
 
 from autograder.classroom.uploads import Upload
 from autograder.grade.results import Results, Row, read_results, write_whole
@@ -35,7 +36,10 @@ _TEMPLATES.filters["g"] = lambda number: f"{round(number, 2):g}"
 
 def write_feedback(folder: Path, homework: Homework, names: list[str], results: Results) -> None:
     page = _TEMPLATES.get_template("feedback.html").render(
-        homework=homework, names=names, results=results, scores=results.question_scores()
+        homework=homework,
+        names=names,
+        results=replace(results, tests=results.final_rows()),
+        scores=results.question_scores(),
     )
     write_whole(folder / "feedback.html", printable(page).encode())
 
@@ -54,8 +58,8 @@ class _Class:
 
     def add(self, upload: Upload, results: Results) -> None:
         self.scores.append((upload, results.score))
-        self.rows = results.tests
-        self.passes.update(row.number for row in results.tests if row.status == "passed")
+        self.rows = results.final_rows()
+        self.passes.update(row.number for row in self.rows if row.status == "passed")
         facts = (row.extra_data for row in results.tests)
         self.mistakes.update({(f.question, f.mistake, f.hint or "") for f in facts if f.mistake})
         if results.extra_data.review:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from autograder.classroom.upload_grader import UploadGrader
 from autograder.classroom.uploads import Upload
-from autograder.sandbox.launcher import open_launcher
+from autograder.sandbox.launcher import Launcher, open_launcher
 
 
 class Job(NamedTuple):
@@ -21,13 +21,17 @@ class Job(NamedTuple):
     out: Path
     secrets: list[Path]
     require_isolation: bool
+    environment: str
+
+    def grader(self, launcher: Launcher) -> UploadGrader:
+        return UploadGrader(self.bundle, self.out, launcher, self.require_isolation, self.environment)
 
 
 def grade_all(job: Job, uploads: list[Upload], processes: int | None) -> Iterator[bool]:
     """For each upload, as it finishes: whether it had to be graded."""
     if len(uploads) == 1:
         with open_launcher(job.secrets) as launcher:
-            yield UploadGrader(job.bundle, job.out, launcher, job.require_isolation).grade(uploads[0])
+            yield job.grader(launcher).grade(uploads[0])
         return
     processes = processes or _cores()
     pending = {upload.name: upload for upload in uploads}
@@ -36,7 +40,7 @@ def grade_all(job: Job, uploads: list[Upload], processes: int | None) -> Iterato
         for suspect in list(pending.values())[:processes]:
             if not (yield from _run_pool(job, [suspect], pending, 1)):
                 with open_launcher(job.secrets) as launcher:
-                    UploadGrader(job.bundle, job.out, launcher, job.require_isolation).give_up(suspect)
+                    job.grader(launcher).give_up(suspect)
                 del pending[suspect.name]
                 yield True
 
@@ -83,5 +87,5 @@ def _grade_one(job: Job, upload: Upload) -> bool:
     if _grader is None:
         launcher = open_launcher(job.secrets)
         Finalize(None, launcher.close, exitpriority=0)
-        _grader = UploadGrader(job.bundle, job.out, launcher, job.require_isolation)
+        _grader = job.grader(launcher)
     return _grader.grade(upload)

@@ -14,17 +14,22 @@ from autograder.grade.examiner import Examiner
 from autograder.grade.results import Results, write_results, write_whole
 from autograder.read.answers import read_answers
 from autograder.read.submission import Submission
+from autograder.sandbox.isolation import admit_any, admit_on_own_machine
 from autograder.sandbox.launcher import PACKAGE, Launcher
 
 STAMP = ".graded"
 
 
 class UploadGrader:
-    def __init__(self, bundle: Path, out: Path, launcher: Launcher, require_isolation: bool) -> None:
-        self._examiner = Examiner(unpack_bundle(bundle, launcher.new_folder()), launcher, require_isolation)
+    def __init__(
+        self, bundle: Path, out: Path, launcher: Launcher, require_isolation: bool, environment: str
+    ) -> None:
+        """`environment` names the versions of Python and of the packages."""
+        admit = admit_on_own_machine if require_isolation else admit_any
+        self._examiner = Examiner(unpack_bundle(bundle, launcher.new_folder()), launcher, admit)
         self._homework, self._out = self._examiner.exam.homework, out
         harness = b"".join(path.read_bytes() for path in sorted(PACKAGE.glob("*/*.py")))
-        self._version = hashlib.sha256(bundle.read_bytes() + harness).hexdigest()
+        self._version = hashlib.sha256(bundle.read_bytes() + harness + environment.encode()).hexdigest()
 
     def grade(self, upload: Upload) -> bool:
         """Returns False if an earlier run's results still hold."""

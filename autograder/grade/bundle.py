@@ -1,5 +1,6 @@
 """Open an autograder.zip."""
 
+import errno
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -23,6 +24,8 @@ def _opened(bundle: Path) -> Iterator[zipfile.ZipFile]:
                 raise UsageError(f"{bundle} is not a bundle. {advice}")
             yield archive
     except READ_ERRORS as error:
+        if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
+            advice = "Free some space in the temporary folder, or name another in TMPDIR."
         raise UsageError(
             f"Cannot open the bundle {bundle}: {getattr(error, 'strerror', error)}. {advice}"
         ) from None

@@ -1,7 +1,6 @@
 """Hands `otter run` over to the engine, and the engine's results back to otter."""
 
 import json
-import os
 import shutil
 from pathlib import Path
 from typing import Any
@@ -15,6 +14,7 @@ from otter.test_files.abstract_test import TestCaseResult
 from autograder.grade.bundle import FILES, FOLDER
 from autograder.grade.examiner import Examiner
 from autograder.grade.results import Results, Row
+from autograder.sandbox.isolation import admit_on_own_machine
 from autograder.sandbox.launcher import open_launcher, remove_folder
 
 
@@ -34,9 +34,10 @@ class HandOver(AbstractOtterPlugin):  # type: ignore[misc]
         blank = Path(self.submission_path)
         blank.write_text(json.dumps(_blank_notebook()) if blank.suffix == ".ipynb" else "", "utf-8")
         (root / "submission" / "tests").mkdir()
-        isolate = os.environ.get("AUTOGRADER_NO_ISOLATION") != "1"
         with open_launcher(secrets=[root]) as launcher:
-            self.results = Examiner(root / "source" / FILES, launcher, isolate).grade({"upload": upload})
+            self.results = Examiner(root / "source" / FILES, launcher, admit_on_own_machine).grade(
+                {"upload": upload}
+            )
 
     def before_execution(self, submission: Any) -> Any:
         return _blank_notebook()
@@ -44,7 +45,7 @@ class HandOver(AbstractOtterPlugin):  # type: ignore[misc]
     def after_grading(self, results: Any) -> None:
         results.clear_results()
         for question in self.results.question_scores():
-            rows = [row for row in self.results.tests if row.extra_data.question == question]
+            rows = [row for row in self.results.final_rows() if row.extra_data.question == question]
             results.results[question] = _GradedQuestion(question, rows)
         # otter's own results.json has a row for each question, and this one has a row for each check.
         results.to_gradescope_dict = _Constant(msgspec.to_builtins(self.results))

@@ -1,25 +1,29 @@
 """Course policy, from Gradescope's submission metadata: a late penalty, and a limit per day.
 
-Every time comes from the metadata and none from the clock, so a regrade changes nothing.
+Every time comes from the metadata and none from the clock, so a regrade changes nothing by itself.
 """
 
+import hashlib
 import math
 from datetime import datetime, timedelta
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
-from msgspec import Struct
+from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from autograder.grade.results import Results, RunFacts
-from autograder.homework import Policy
+from autograder.grade.results import Origin, Results, Row, RowFacts, RunFacts
+from autograder.homework import Homework, Policy
+
+Moment = Annotated[datetime, Meta(tz=True)]
 
 DAY = timedelta(days=1)
+NOTE_STARTS = ("This upload was not graded: ", "Submitted ")
 
 
 class _Assignment(Struct):
-    due_date: datetime | None = None
+    due_date: Moment | None = None
 
 
 class _User(Struct):
@@ -27,94 +31,141 @@ class _User(Struct):
 
 
 class _Previous(Struct):
-    submission_time: datetime
+    submission_time: Moment
     score: float | None = None
     autograder_error: bool | None = False
     results: Any = None
 
 
 class _Metadata(Struct):
-    created_at: datetime
+    created_at: Moment
     assignment: _Assignment | None = None
-    users: list[_User] = []
-    previous_submissions: list[_Previous] = []
+    users: list[_User] | None = None
+    previous_submissions: Any = None  # read apart, so that a flaw in it leaves the late penalty on
 
 
-class Standing(Struct):
+class Standing:
     """What the policy means for one upload."""
 
-    penalty_percent: float = 0
-    note: str = ""
-    problem: str = ""
-    kept: _Previous | None = None
-
-    def kept_results(self, homework: str) -> Results | None:
-        """The earlier results that stand, if this upload is past the daily limit."""
-        if self.kept is None:
-            return None
-        try:
-            results = msgspec.convert(self.kept.results, Results, strict=False)
-        except msgspec.ValidationError:
-            results = Results(self.kept.score or 0, "", [], RunFacts(homework))
-        # The results of an upload that did not count already start with a note like this one.
-        earlier = results.output if results.extra_data.counted else results.output.partition("\n\n")[2]
-        facts = replace(results.extra_data, counted=False)
-        return replace(results, output=f"{self.note}\n\n{earlier}", extra_data=facts)
+    def __init__(
+        self, homework: Homework, bundle: str, metadata: _Metadata | None, problems: list[str]
+    ) -> None:
+        self.problems = problems
+        self.kept: Results | None = None  # the earlier results that stand, past the daily limit
+        self._homework, self._bundle, self._metadata = homework, bundle, metadata
+        self._free: list[datetime] = []
+        self._limit_note = ""
+        if metadata and (limit := homework.policy.submissions_per_day):
+            try:
+                uploads = msgspec.convert(metadata.previous_submissions or [], list[_Previous], strict=False)
+                self._hold_to(limit, uploads, metadata.created_at)
+            except (TypeError, msgspec.ValidationError) as error:
+                problems.append(
+                    f"The daily limit was not applied: cannot use previous_submissions ({error})."
+                )
 
     def apply(self, results: Results) -> Results:
-        if self.problem:
-            results.extra_data.review.append(self.problem)
-        if self.kept or not self.note:
-            return results
-        score = round(results.score * (1 - self.penalty_percent / 100), 4)
-        return replace(results, score=score, output=f"{self.note}\n\n{results.output}")
+        facts = replace(results.extra_data, review=[*results.extra_data.review, *self.problems])
+        if self._metadata is None:
+            return replace(results, extra_data=facts)
+        facts.bundle, facts.free_uploads, now = self._bundle, list(self._free), self._metadata.created_at
+        origin = facts.origin
+        percent, late_note = self._lateness(origin.time if origin else now)
+        # An earlier score without its rows has had its penalty, and no sum is left to work it out from.
+        percent, late_note = (percent, late_note) if facts.file else (0, "")
+        score = round(sum(row.score for row in results.tests) * (1 - percent / 100), 4)
+        if origin is None:
+            facts.origin = Origin(now, score)
+            # Only visible rows decide, or the limit would tell of hidden ones.
+            has_points = any(row.score for row in results.tests if not row.extra_data.hidden)
+            facts.free_uploads += [now] * (facts.faulty or not (facts.finished and has_points))
+        output = "\n\n".join(filter(None, [self._limit_note, late_note, results.output]))
+        return replace(results, score=score, output=output, extra_data=facts)
+
+    def _hold_to(self, limit: int, uploads: list[_Previous], now: datetime) -> None:
+        uploads = sorted((u for u in uploads if u.submission_time < now), key=lambda u: u.submission_time)
+        earlier = next(filter(None, map(_results_of, reversed(uploads))), None)
+        self._free = earlier.extra_data.free_uploads if earlier else []
+        counted: list[_Previous] = []
+
+        def is_full(moment: datetime) -> bool:
+            return len(counted) >= limit and moment - counted[-limit].submission_time < DAY
+
+        for upload in uploads:
+            is_free = upload.autograder_error or upload.submission_time in self._free or _is_free(upload)
+            if not (is_free or is_full(upload.submission_time)):
+                counted.append(upload)
+        # After a change to the checks the earlier score is stale, and its code is not at hand: this is.
+        if is_full(now) and not (earlier and earlier.extra_data.bundle not in ("", self._bundle)):
+            self.kept = self._results_to_keep(counted[-1], uploads, earlier)
+            reopens = counted[-limit].submission_time + DAY
+            self._limit_note = (
+                f"This upload was not graded: the limit is {limit} in 24 hours. Your last graded score "
+                f"stands. You can submit again from {reopens:%Y-%m-%d %H:%M %z}."
+            )
+
+    def _results_to_keep(self, last: _Previous, uploads: list[_Previous], earlier: Results | None) -> Results:
+        scores = {upload.submission_time: upload.score for upload in uploads}
+        own = _results_of(last)
+        results = own if own and not (earlier and earlier.extra_data.origin) else earlier
+        origin = (results and results.extra_data.origin) or Origin(last.submission_time, last.score or 0)
+        # Results that were handed on are stale if the upload that earned them has been regraded since.
+        is_regraded = abs((scores.get(origin.time) or 0) - origin.score) > 0.01
+        is_current = origin.time >= last.submission_time and not is_regraded
+        if not (results and is_current and origin.time not in self._free):
+            origin, results = Origin(last.submission_time, last.score or 0), own or self._score_alone(last)
+        paragraphs = [text for text in results.output.split("\n\n") if not text.startswith(NOTE_STARTS)]
+        facts = replace(results.extra_data, counted=False, origin=origin)
+        return replace(results, output="\n\n".join(paragraphs), extra_data=facts)
+
+    def _score_alone(self, upload: _Previous) -> Results:
+        """Gradescope shows the total unless a row is hidden, so the score goes into such a row."""
+        homework, score, title = self._homework, upload.score or 0, "Your last graded upload"
+        output = f"See your upload of {upload.submission_time:%Y-%m-%d %H:%M %z} for each check."
+        top, facts = homework.required_points, RowFacts("", title, hidden=True)
+        row = Row("", title, score, top, "passed", output, homework.hidden_results, facts)
+        return Results(score, output, [row], RunFacts(homework.name))
+
+    def _lateness(self, moment: datetime) -> tuple[float, str]:
+        assert self._metadata
+        assignments = [self._metadata.assignment, *(user.assignment for user in self._metadata.users or ())]
+        due_dates = [assignment.due_date for assignment in assignments if assignment and assignment.due_date]
+        penalty = self._homework.policy.late_penalty
+        if penalty is None or not due_dates:
+            return 0, ""
+        days = math.ceil((moment - max(due_dates) - timedelta(minutes=penalty.grace_minutes)) / DAY)
+        percent = min(max(days, 0) * penalty.percent_per_day, 100)
+        return (
+            percent,
+            f"Submitted {days} day{'s' * (days > 1)} late: {percent:g}% is taken off the total." * (days > 0),
+        )
 
 
-def read_standing(path: Path, policy: Policy) -> Standing:
-    if policy == Policy():
-        return Standing()
+def read_standing(path: Path, homework: Homework, folder: Path) -> Standing:
+    """`folder` is the bundle's."""
+    if homework.policy == Policy():
+        return Standing(homework, "", None, [])
     try:
         metadata = msgspec.json.decode(path.read_bytes(), type=_Metadata, strict=False)
-        return _over_limit(metadata, policy) or _lateness(metadata, policy)
-    except (OSError, TypeError, msgspec.DecodeError) as error:
-        return Standing(problem=f"Course policy was not applied: cannot use {path.name} ({error}).")
+    except (OSError, msgspec.DecodeError) as error:
+        return Standing(
+            homework, "", None, [f"Course policy was not applied: cannot use {path.name} ({error})."]
+        )
+    digest = hashlib.sha256(msgspec.json.encode(replace(homework, policy=Policy(), handout=(), others={})))
+    for file in sorted([*folder.glob("tests/*/test_*"), *folder.glob("fixtures/*.py")]):
+        digest.update(file.read_bytes())
+    return Standing(homework, digest.hexdigest(), metadata, [])
 
 
-def _over_limit(metadata: _Metadata, policy: Policy) -> Standing | None:
-    limit = policy.submissions_per_day
-    if limit is None:
+def _results_of(upload: _Previous) -> Results | None:
+    try:
+        return msgspec.convert(upload.results, Results, strict=False)
+    except msgspec.ValidationError:
         return None
-    # Gradescope sends results for the latest upload only, so which ones counted is worked out again.
-    uploads = [p for p in metadata.previous_submissions if p.submission_time < metadata.created_at]
-    uploads = sorted((p for p in uploads if not p.autograder_error), key=lambda p: p.submission_time)
-    counted: list[_Previous] = []
-
-    def is_full(moment: datetime) -> bool:
-        return len(counted) >= limit and moment - counted[-limit].submission_time < DAY
-
-    for upload in uploads:
-        if not is_full(upload.submission_time):
-            counted.append(upload)
-    if not is_full(metadata.created_at):
-        return None
-    note = (
-        f"This upload was not graded: the limit is {limit} in 24 hours. Your last graded score stands. "
-        f"You can submit again from {counted[-limit].submission_time + DAY:%Y-%m-%d %H:%M %z}."
-    )
-    # An upload that did not count carries on the results of the last one that did.
-    return Standing(note=note, kept=replace(counted[-1], results=counted[-1].results or uploads[-1].results))
 
 
-def _lateness(metadata: _Metadata, policy: Policy) -> Standing:
-    assignments = [metadata.assignment, *(user.assignment for user in metadata.users)]
-    due_dates = [assignment.due_date for assignment in assignments if assignment and assignment.due_date]
-    if policy.late_penalty is None or not due_dates:
-        return Standing()
-    late = metadata.created_at - max(due_dates) - timedelta(minutes=policy.late_penalty.grace_minutes)
-    days = math.ceil(late / DAY)
-    if days <= 0:
-        return Standing()
-    percent = min(days * policy.late_penalty.percent_per_day, 100)
-    return Standing(
-        percent, f"Submitted {days} day{'s' * (days > 1)} late: {percent:g}% is taken off the total."
+def _is_free(upload: _Previous) -> bool:
+    results = _results_of(upload)
+    return not upload.score or bool(
+        results and (results.extra_data.faulty or not results.extra_data.finished)
     )

@@ -1,11 +1,13 @@
 """results.json: Gradescope's format, with this harness's own facts under `extra_data`."""
 
 import os
+from datetime import datetime
 from pathlib import Path
 from typing import Literal
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from autograder.homework import FORMAT, Visibility
 
@@ -17,6 +19,7 @@ class RowFacts(Struct):
     mistake: str | None = None  # the catalogue entry that the answer matched
     hint: str | None = None
     fault: str | None = None  # the traceback of a bug in the check or the harness, for the instructor
+    makes_up: str | None = None  # the number of a failed visible row, whose points this one gives back
 
 
 class Row(Struct):
@@ -32,6 +35,13 @@ class Row(Struct):
     extra_data: RowFacts
 
 
+class Origin(Struct):
+    """The Gradescope upload that earned a score."""
+
+    time: datetime
+    score: float  # as Gradescope was given it
+
+
 class RunFacts(Struct):
     homework: str
     file: str | None = None  # the file that was graded; None if the upload was refused
@@ -40,6 +50,10 @@ class RunFacts(Struct):
     finished: bool = True
     faulty: bool = False  # the autograder itself failed somewhere, so the score may be too low
     counted: bool = True  # False if the upload was past the daily limit, and kept an earlier score
+    # For the daily limit, since Gradescope hands on only the latest results:
+    bundle: str = ""  # changes with the checks
+    origin: Origin | None = None
+    free_uploads: list[datetime] = []  # that do not use up the limit
     format: int = FORMAT
 
 
@@ -54,6 +68,17 @@ class Results(Struct):
     test_output_format: str = "text"
     test_name_format: str = "text"
     stdout_visibility: Visibility = "hidden"
+
+    def final_rows(self) -> list[Row]:
+        """One for each check: a row that gives points back takes the place of the row that lost them."""
+        later = {row.extra_data.makes_up: row for row in self.tests}
+        rows = (row for row in self.tests if not row.extra_data.makes_up)
+        return [
+            replace(row, score=again.score, status=again.status, output=again.output)
+            if (again := later.get(row.number))
+            else row
+            for row in rows
+        ]
 
     def question_scores(self) -> dict[str, float]:
         scores: dict[str, float] = {}

@@ -1,23 +1,32 @@
 """Turn verdicts into results: a scored row for every check, whether it ran or not."""
 
-from collections.abc import Mapping
-
 from msgspec.structs import replace
 
 from autograder.grade.results import Results, Row, RowFacts, RunFacts
-from autograder.judge.engine import Exam, Verdict
+from autograder.judge.engine import Judge
+from autograder.judge.exam import Exam
+from autograder.judge.student import LIMITS
 from autograder.judge.suite import Check
+from autograder.judge.verdict import Verdict
 from autograder.judge.wording import feedback, printable
 
 
-def score(exam: Exam, verdicts: Mapping[str, Verdict], notes: list[str], facts: RunFacts) -> Results:
-    order = [question.id for question in exam.homework.questions]
-    checks = sorted(exam.checks, key=lambda check: order.index(check.question.id))
-    rows = [_row(exam, check, verdicts.get(check.id)) for check in checks]
+def score(exam: Exam, judge: Judge | None, notes: list[str], facts: RunFacts) -> Results:
+    # In this order, since the judge may be at work in another thread.
+    verdicts = judge.verdicts.copy() if judge else {}
+    shown = {**verdicts, **(judge.shown if judge else {})}
+    rows: list[Row] = []
+    for question in exam.homework.questions:
+        checks = [check for check in exam.checks if check.question is question]
+        own = [_row(exam, check, shown.get(check.id)) for check in checks]
+        for check in checks:
+            if check.id in verdicts and _is_overturned(shown[check.id], verdicts[check.id]):
+                own.append(_second_row(exam, verdicts[check.id], f"{question.id}.{len(own) + 1}"))
+        rows += own
     review = list(facts.review)
     if faults := [row.number for row in rows if row.extra_data.fault]:
         review.append(f"The autograder failed in check {', '.join(faults)}: see extra_data in results.json.")
-    if limited := {v.check.question.id: None for v in verdicts.values() if v.failed_by("limit", "crashed")}:
+    if limited := {v.check.question.id: None for v in verdicts.values() if v.kind in (*LIMITS, "crashed")}:
         review.append(f"Hit a limit or crashed in {', '.join(limited)}.")
     if facts.file and verdicts and not any(row.score for row in rows):
         review.append("No points at all.")
@@ -29,6 +38,18 @@ def score(exam: Exam, verdicts: Mapping[str, Verdict], notes: list[str], facts: 
     )
     output = "\n\n".join([*notes, f"Isolation: {facts.isolation}."] if facts.file else notes)
     return Results(round(sum(row.score for row in rows), 4), printable(output), rows, facts)
+
+
+def _is_overturned(shown: Verdict, final: Verdict) -> bool:
+    return shown.kind != final.kind and final.kind in ("passed", "fault")
+
+
+def _second_row(exam: Exam, verdict: Verdict, number: str) -> Row:
+    """A public check was tried again with what must stay hidden, so its points come in a hidden row."""
+    row = _row(exam, verdict.check, verdict)
+    row.extra_data.makes_up, row.extra_data.hidden = row.number, True
+    name = f"{row.name}: second try of {row.number}"
+    return replace(row, number=number, name=name, max_score=0, visibility=exam.homework.hidden_results)
 
 
 def _row(exam: Exam, check: Check, verdict: Verdict | None) -> Row:

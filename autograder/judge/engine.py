@@ -1,24 +1,28 @@
-"""The one engine: it runs checks against answers, lets a mistake cost once, and attaches hints."""
+"""The one engine: it runs checks against answers, lets a mistake cost once, and attaches hints.
+
+Public checks are settled first, with nothing but what a student's own copy has. Only then do hidden
+checks run, and only then is the solution asked, so neither can leave a trace in what is shown.
+"""
 
 import traceback
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from functools import partial
-from pathlib import Path
 from typing import Any, Protocol
 
-from msgspec import Struct
+from msgspec.structs import replace
 
 from autograder.errors import UsageError
-from autograder.homework import Homework, load_homework
-from autograder.judge.hints import Hint, Transcript, find_hint
-from autograder.judge.recording import Recording, call_key
-from autograder.judge.student import Evidence, Student
-from autograder.judge.suite import Check, load_checks
-from autograder.worker.calling import Outcome, StandIn, clip
+from autograder.judge.exam import Exam
+from autograder.judge.hints import Transcript, find_hint
+from autograder.judge.retries import Attempt, Facts, most_telling, next_attempt
+from autograder.judge.student import Evidence, Student, run_check
+from autograder.judge.suite import Check
+from autograder.judge.verdict import Verdict
+from autograder.values.messages import Call, Outcome, Reading, StandIn
 
-Reference = Callable[[str, tuple[Any, ...], dict[str, Any]], tuple[Any, ...]]
 LARGE_INPUT_BYTES = 500_000
-QUICK_SECONDS = 2
+SHARED_SECONDS = 2  # in a process that other checks have used, where a failure does not count
+BRIEF_SHARE = 0.05  # of a time limit, for a function that has waited it out once
 FAULT = (
     "The autograder itself failed in this check. That is not a verdict on your answer: "
     "please tell your instructor."
@@ -26,105 +30,49 @@ FAULT = (
 
 
 class Answers(Protocol):
-    is_used: bool  # earlier checks ran in the same process, and may have changed its state
+    readings: tuple[Reading, ...]
+    is_settled: bool
 
-    def call(
-        self,
-        name: str,
-        args: tuple[Any, ...],
-        kwargs: dict[str, Any],
-        stand_ins: Mapping[str, StandIn],
-        seconds: float,
-    ) -> Outcome: ...
+    def begin_check(self, reading: Reading, fresh: bool) -> bool: ...
+    def call(self, call: Call, stand_ins: Mapping[str, StandIn], seconds: float) -> Outcome: ...
     def end_check(self, passed: bool) -> None: ...
-    def forget(self) -> None: ...
-
-
-def answered_by(solution: Answers, seconds: float) -> Reference:
-    """Stand-ins from a running solution. A call that it cannot answer is left to the student's function."""
-
-    def answer(name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Any, ...]:
-        outcome = solution.call(name, args, kwargs, {}, seconds)
-        return (outcome.value,) if outcome.kind == "returned" else ()
-
-    return answer
-
-
-class Exam(Struct):
-    """All that it takes to judge one homework."""
-
-    homework: Homework
-    checks: list[Check]
-    recording: Recording
-
-    @classmethod
-    def load(cls, folder: Path) -> "Exam":
-        homework = load_homework(folder)
-        return cls(homework, load_checks(folder, homework), Recording.load(folder, homework))
-
-    def subject(self, check: Check) -> str:
-        """The function under test: the last of its question's functions that the check calls."""
-        return self.recording.get(check.id)["subject"]
-
-    def checks_of(self, *functions: str) -> list[Check]:
-        return [check for check in self.checks if self.subject(check) in functions]
-
-    def reaches(self, check: Check) -> list[str]:
-        """Every graded function that ran when the reference took the check."""
-        return self.recording.get(check.id)["reaches"]
-
-    def recorded_answer(self, name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Any, ...]:
-        """The reference where there is none: its outputs for the calls that the public checks make."""
-        return self.recording.get(call_key(self.homework, name, args, kwargs), ())
-
-
-class Verdict(Struct):
-    check: Check
-    evidence: Evidence | None = None  # None for a pass
-    message: str = ""
-    hint: Hint | None = None
-    fault: str | None = None
-    offered: frozenset[str] = frozenset()  # earlier functions, known to be wrong, that had stand-ins
-    stood_in: frozenset[str] = frozenset()  # those of them that were called
-    hurried: bool = False  # a call on a large input has had only the ordinary time limit
-
-    @property
-    def passed(self) -> bool:
-        return self.evidence is None
-
-    def failed_by(self, *kinds: str) -> bool:
-        return self.evidence is not None and self.evidence.key.endswith(kinds)
 
 
 class Judge:
-    def __init__(self, exam: Exam, answers: Answers, reference: Reference | None = None) -> None:
-        self.exam, self.verdicts = exam, dict[str, Verdict]()
-        self._answers = answers
-        self._reference = reference or exam.recorded_answer
-        self._exhausted: dict[tuple[str, str], Outcome] = {}  # by question and function
-        self._patient = False
+    def __init__(self, exam: Exam, answers: Answers, solution: Answers | None = None) -> None:
+        self.exam = exam
+        self.shown: dict[str, Verdict] = {}  # of public checks, as a student may see them at once
+        self.verdicts: dict[str, Verdict] = {}  # that count
+        self._answers, self._solution = answers, solution
+        self._results: dict[str, list[Verdict]] = {}
+        self._failed: dict[str, Check] = {}
+        self._timed_out: dict[tuple[str, str, bool], Verdict] = {}  # by question, function and patience
+
+    def run_public(self, wanted: Iterable[Check], hints: bool = True) -> list[Verdict]:
+        """Also runs what a fair verdict on these needs: their functions' other checks, and earlier ones'."""
+        wanted = [check for check in wanted if not check.hidden]
+        checks = [check for check in self._with_related(wanted) if not check.hidden]
+        checks = [check for check in checks if check.id not in self.shown]
+        self._settle(checks, secret=False)
+        self._attach_hints(checks if hints else [])
+        self.shown.update({check.id: self.verdicts[check.id] for check in checks})
+        return [self.shown[check.id] for check in wanted]
 
     def run(self, wanted: Iterable[Check], hints: bool = True) -> list[Verdict]:
-        """Also runs what a fair verdict on these needs: their functions' other checks, and earlier ones'."""
         wanted = list(wanted)
-        needed = {name for check in wanted for name in self.exam.reaches(check)}
-        checks = [check for check in self.exam.checks_of(*needed) if check.id not in self.verdicts]
-        self._patient = False
-        for check in checks:
-            self.verdicts[check.id] = self._judge(check)
-        # A hidden check may have shown up an earlier function only now, and slow answers get their long
-        # limit only now, when it cannot starve another question. A new worker has seen no hidden input,
-        # so it can take the public checks again.
-        if again := [check for check in checks if self._deserves_another_try(self.verdicts[check.id])]:
-            self._answers.forget()
-            self._exhausted.clear()
-            self._patient = True
-        for check in sorted(again, key=lambda check: (check.hidden, self.verdicts[check.id].hurried)):
-            if self._deserves_another_try(self.verdicts[check.id]):
-                self.verdicts[check.id] = self._judge(check)
-        if hints:
-            self._attach_hints(checks)
+        checks = self._with_related(wanted)
+        self.run_public(checks, hints)
+        # The solution may spare these a loop in an earlier function, and there is more time now.
+        self._timed_out = {key: result for key, result in self._timed_out.items() if not result.unanswered}
+        for results in self._results.values():
+            results[:] = [result for result in results if result.kind != "cut off"]
+        self._settle(sorted(checks, key=lambda check: not check.hidden), secret=True)
+        self._attach_hints([check for check in checks if check.hidden and hints])
         return [self.verdicts[check.id] for check in wanted]
+
+    def assume_passed(self, checks: Iterable[Check]) -> None:
+        for check in checks:
+            self._note(Verdict(check=check))
 
     def transcript(self, function: str, hidden: bool = True) -> Transcript:
         return {
@@ -133,103 +81,101 @@ class Judge:
             if self.exam.subject(verdict.check) == function and (hidden or not verdict.check.hidden)
         }
 
-    def _wrong_before(self, check: Check) -> frozenset[str]:
+    def _with_related(self, checks: list[Check]) -> list[Check]:
+        return self.exam.checks_of(*{name for check in checks for name in self.exam.script(check).reaches})
+
+    def _settle(self, checks: list[Check], secret: bool) -> None:
+        while stages := [attempt.stage for check in checks if (attempt := self._next(check, secret))]:
+            for check in checks:
+                while (attempt := self._next(check, secret)) and attempt.stage == min(stages):
+                    self._note(self._run(check, attempt))
+        for check in checks:  # a function that was taken for wrong may have passed since
+            verdict, wrong = self.verdicts[check.id], self._wrong_before(check, secret)
+            self.verdicts[check.id] = replace(
+                verdict, stood_in=verdict.stood_in & wrong, unanswered=verdict.unanswered & wrong
+            )
+
+    def _next(self, check: Check, secret: bool) -> Attempt | None:
+        results = self._results.get(check.id, [])
+        if results and results[-1].passed:
+            return None
+        answers, has_part = self._answers, self.exam.script(check).on_part is not None
+        wrong, live = self._wrong_before(check, secret), secret and self._solution is not None
+        return next_attempt(results, Facts(answers.readings, answers.is_settled, wrong, live, has_part))
+
+    def _wrong_before(self, check: Check, secret: bool) -> frozenset[str]:
         """Only earlier functions, or two wrong ones that call each other would both be excused."""
-        functions = self.exam.homework.functions
-        earlier = functions[: functions.index(self.exam.subject(check))]
-        failed = (v for v in self.verdicts.values() if v.evidence and not v.fault)
-        return frozenset(self.exam.subject(verdict.check) for verdict in failed).intersection(earlier)
+        wrong = frozenset(self.exam.subject(c) for c in self._failed.values() if secret or not c.hidden)
+        functions = self.exam.homework.functions if wrong else [self.exam.subject(check)]
+        return wrong.intersection(functions[: functions.index(self.exam.subject(check))])
 
-    def _deserves_another_try(self, verdict: Verdict) -> bool:
-        if verdict.passed:
-            return False
-        newly_wrong = self._wrong_before(verdict.check) - verdict.offered
-        if verdict.failed_by("limit"):  # waiting again is costly, so it takes a likely cause
-            newly_wrong &= set(self.exam.reaches(verdict.check))
-        return verdict.hurried or bool(newly_wrong)
+    def _note(self, result: Verdict) -> None:
+        check = result.check
+        self._results.setdefault(check.id, []).append(result)
+        verdict = self.verdicts[check.id] = most_telling(self._results[check.id])
+        self._failed[check.id] = check
+        if verdict.passed or verdict.fault:
+            del self._failed[check.id]
 
-    def _judge(self, check: Check) -> Verdict:
-        verdict = self._attempt(check, self._wrong_before(check))
-        if verdict.passed or not verdict.stood_in:
-            return verdict
-        # The answer may make up for its own earlier function, and be right only together with it.
-        hopeless = (v for v in self.verdicts.values() if v.failed_by("limit", "missing", "stub"))
-        if verdict.stood_in.isdisjoint(self.exam.subject(v.check) for v in hopeless):
-            unaided = self._attempt(check, frozenset())
-            return unaided if unaided.passed else verdict
-        return verdict
-
-    def _attempt(self, check: Check, offered: frozenset[str]) -> Verdict:
-        """Checks that pass share a process, which saves a fork each. A failure counts only in a fresh one."""
-        if self._answers.is_used and (verdict := self._run_once(check, offered)).passed:
-            return verdict
-        return self._run_once(check, offered)
-
-    def _run_once(self, check: Check, offered: frozenset[str]) -> Verdict:
-        verdict = Verdict(check, offered=offered)
-        ask = partial(self._ask, verdict, self._answers.is_used)
-        student = Student(self.exam.homework, ask, self.exam.recording.get(check.id))
+    def _run(self, check: Check, attempt: Attempt) -> Verdict:
+        result, script = Verdict(attempt, check=check), self.exam.script(check)
+        student = Student(self.exam.homework, partial(self._ask, result), script, attempt.on_part)
         try:
+            result.shared = self._answers.begin_check(attempt.reading, fresh=check.id in self._results)
+            if self._solution:
+                self._solution.begin_check("quick", fresh=False)
             if problem := run_check(check, student):
-                verdict.message, verdict.evidence = student.explain_failure(problem)
+                result.kind, result.message, result.evidence = student.explain_failure(problem)
+            self._answers.end_check(result.passed)
         except UsageError:
             raise
         except Exception:
-            verdict.message, verdict.evidence = FAULT, Evidence("fault")
-            verdict.fault = traceback.format_exc()
-        self._answers.end_check(verdict.passed)
-        return verdict
-
-    def _ask(
-        self, verdict: Verdict, provisional: bool, name: str, args: tuple[Any, ...], kwargs: dict[str, Any]
-    ) -> Outcome:
-        question, limits = verdict.check.question, self.exam.homework.limits
-        stand_ins = {other: partial(self._stand_in, verdict, other) for other in sorted(verdict.offered)}
-        if name in stand_ins and (result := stand_ins.pop(name)(args, kwargs)):
-            return Outcome("returned", result[0])
-        if earlier := self._exhausted.get((question.id, name)):
-            return earlier._replace(problem=f"was not run again: in an earlier check it {earlier.problem}")
-        seconds = question.call_seconds or limits.call_seconds
-        if provisional:
-            return self._answers.call(name, args, kwargs, stand_ins, min(seconds, QUICK_SECONDS))
-        is_large = sum(getattr(value, "nbytes", 0) for value in (*args, *kwargs.values())) > LARGE_INPUT_BYTES
-        if is_large and self._patient:
-            seconds = max(seconds, limits.large_call_seconds)
-        outcome = self._answers.call(name, args, kwargs, stand_ins, seconds)
-        if outcome.kind == "limit" and is_large and not self._patient:
-            verdict.hurried = True
-        elif outcome.kind == "limit":
-            self._exhausted[question.id, name] = outcome
-        return outcome
-
-    def _stand_in(
-        self, verdict: Verdict, name: str, args: tuple[Any, ...], kwargs: dict[str, Any]
-    ) -> tuple[Any, ...]:
-        if result := self._reference(name, args, kwargs):
-            verdict.stood_in |= {name}
+            result.kind, result.message, result.evidence = "fault", FAULT, Evidence("fault")
+            result.fault = traceback.format_exc()
         return result
 
+    def _ask(self, result: Verdict, call: Call) -> Outcome:
+        question, limits, attempt = result.check.question, self.exam.homework.limits, result.attempt
+        seconds = question.call_seconds or limits.call_seconds
+        stand_ins = {name: partial(self._stand_in, result, name) for name in sorted(attempt.stand_ins)}
+        if call.name in stand_ins and (value := stand_ins.pop(call.name)(call.args, call.kwargs)):
+            return Outcome("returned", value[0])
+        size = sum(getattr(value, "nbytes", 0) for value in (*call.args, *call.kwargs.values()))
+        loops = (question.id, call.name, False) in self._timed_out
+        result.large = size > LARGE_INPUT_BYTES and not (question.call_seconds or loops)
+        if patient := result.large and attempt.patient:
+            seconds = max(seconds, limits.large_call_seconds)
+        if (key := (question.id, call.name, patient)) in self._timed_out:
+            outcome = self._answers.call(call, stand_ins, seconds * BRIEF_SHARE)
+            problem = (
+                f"was stopped early, since it has already reached the time limit of {seconds:g} seconds."
+            )
+            return replace(outcome, problem=problem) if outcome.kind == "time" else outcome
+        outcome = self._answers.call(
+            call, stand_ins, min(seconds, SHARED_SECONDS) if result.shared else seconds
+        )
+        if outcome.kind in ("time", "cut off") and not result.shared and patient == result.large:
+            self._timed_out[key] = result
+        return outcome
+
+    def _stand_in(self, result: Verdict, name: str, args: Any, kwargs: Any) -> tuple[Any, ...]:
+        call = Call(name, args, kwargs)
+        if self._solution and result.attempt.live:
+            outcome = self._solution.call(call, {}, self.exam.homework.limits.run_seconds / 10)
+            value = (outcome.value,) if outcome.kind == "returned" else ()
+        else:
+            value = self.exam.recorded_answer(call)
+        if value:
+            result.stood_in |= {name}
+        elif not result.attempt.live:
+            result.unanswered |= {name}
+        return value
+
     def _attach_hints(self, checks: list[Check]) -> None:
-        """A public row's hint rests on public checks alone, as it does on the student's laptop."""
-        hints: dict[tuple[str, bool], Hint | None] = {}
-        for verdict in (self.verdicts[check.id] for check in checks):
-            key = function, hidden = self.exam.subject(verdict.check), verdict.check.hidden
-            if not (verdict.passed or verdict.fault):
-                if key not in hints:
-                    names = self.exam.homework.signatures[function].returns
-                    hints[key] = find_hint(self.exam.recording, function, self.transcript(*key), names)
-                verdict.hint = hints[function, hidden]
-
-
-def run_check(check: Check, student: Student) -> str:
-    """What is wrong with the answer, or "" for a pass. A bug in the check itself is raised."""
-    try:
-        check.run(student=student)
-    except AssertionError as failure:
-        line = traceback.extract_tb(failure.__traceback__)[-1].line
-        return clip(str(failure).strip(), 3000) or f"this does not hold: {line}"
-    except BaseException as error:
-        if type(error).__name__ != "Failed":  # pytest.fail, known by name so that pytest need not be imported
-            raise
-        return str(error) or "the check failed."
-    return ""
+        failed = [self.verdicts[check.id] for check in checks if check.id in self._failed]
+        for function, hidden in {(self.exam.subject(v.check), v.check.hidden) for v in failed}:
+            names = self.exam.homework.signatures[function].returns
+            hint = find_hint(self.exam.recording, function, self.transcript(function, hidden), names)
+            for verdict in failed:
+                if self.exam.subject(verdict.check) == function:
+                    verdict.hint = hint

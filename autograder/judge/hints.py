@@ -5,14 +5,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from autograder.judge.recording import Recording
+from autograder.errors import Failure
+from autograder.judge.recording import KnownMistake, Recording
 from autograder.judge.student import Evidence
-from autograder.values.compare import Tolerance, agree
-from autograder.values.forms import leaves, show
+from autograder.values.arrays import kind_of, show
+from autograder.values.compare import Tolerance, agree, pairs
 
 # How each check of one function went, by check id: None for a pass.
 Transcript = dict[str, Evidence | None]
-SLIP_TOLERANCE = Tolerance(1e-4, 1e-6)
+SLIP_TOLERANCE = Tolerance(1e-4, 1e-6, scaled=True)
 
 
 class Hint(NamedTuple):
@@ -24,11 +25,15 @@ def record_mistake(recording: Recording, function: str, hint: Hint, transcript: 
     for suite in ("public", "hidden"):
         failed = {check: e for check, e in transcript.items() if e and check.startswith(suite)}
         if failed:
-            known = recording.get(f"{suite}/mistakes/{function}", {})
-            known[hint.mistake] = hint.text, {check: evidence.key for check, evidence in failed.items()}
-            recording.put(f"{suite}/mistakes/{function}", known)
+            known = KnownMistake(hint.text, {check: evidence.key for check, evidence in failed.items()})
+            others = _known_mistakes(recording, suite, function)
+            recording.put(f"{suite}/mistakes/{function}", {**others, hint.mistake: known})
         for check, evidence in failed.items():
             recording.put(f"{check}/{function}/{hint.mistake}", (evidence.value, *evidence.tolerance))
+
+
+def _known_mistakes(recording: Recording, suite: str, function: str) -> dict[str, KnownMistake]:
+    return recording.get(f"{suite}/mistakes/{function}", dict[str, KnownMistake]) or {}
 
 
 def find_hint(
@@ -40,8 +45,8 @@ def find_hint(
         return None  # many mistakes raise the same exception
     candidates: dict[Hint, dict[str, str]] = {}
     for suite in sorted({check.partition("/")[0] for check in transcript}):
-        for mistake, (text, keys) in recording.get(f"{suite}/mistakes/{function}", {}).items():
-            candidates.setdefault(Hint(text, mistake), {}).update(keys)
+        for mistake, known in _known_mistakes(recording, suite, function).items():
+            candidates.setdefault(Hint(known.hint, mistake), {}).update(known.failures)
     matches = [
         hint
         for hint, keys in candidates.items()
@@ -53,26 +58,26 @@ def find_hint(
     return _generic_slip(list(failed.values()), names)
 
 
-def _same(evidence: Evidence, value: Any, relative: float, absolute: Any) -> bool:
+def _same(evidence: Evidence, value: Any, *tolerance: Any) -> bool:
     if evidence.value is None or value is None:
         return evidence.value is value
-    return agree(evidence.value, value, Tolerance(relative, absolute))
+    return agree(evidence.value, value, Tolerance(*tolerance))
 
 
 def _generic_slip(failures: list[Evidence], names: Sequence[str]) -> Hint | None:
     """A relation between received and expected that holds in every failed comparison."""
     if not all(evidence.accepted for evidence in failures):
         return None
-    received = [list(leaves(evidence.value, names=names)) for evidence in failures]
     for option in range(max(len(evidence.accepted) for evidence in failures)):
-        expected = [list(leaves(e.accepted[min(option, len(e.accepted) - 1)])) for e in failures]
-        if len({len(parts) for parts in received + expected}) == 1:
-            labels = [label for label, _ in received[0]]
-            ours, theirs = (
-                [tuple(parts[index][1] for parts in side) for index in range(len(labels))]
-                for side in (received, expected)
-            )
-            if text := _slip(labels, ours, theirs):
+        try:
+            paired = [list(pairs(e.value, e.accepted[: option + 1][-1], names=names)) for e in failures]
+        except Failure:
+            continue
+        if len(set(map(len, paired))) == 1:
+            parts = list(zip(*paired, strict=True))
+            ours = [tuple(pair.received for pair in part) for part in parts]
+            theirs = [tuple(pair.expected for pair in part) for part in parts]
+            if text := _slip([part[0].label for part in parts], ours, theirs):
                 return Hint(text)
     return None
 
@@ -81,8 +86,11 @@ Samples = tuple[np.ndarray, ...]  # one part of a result, from each failed check
 
 
 def _slip(labels: list[str], received: list[Samples], expected: list[Samples]) -> str | None:
-    if any(array.dtype.kind == "U" for part in expected for array in part):
+    if any(kind_of(array) == "text" for part in (*received, *expected) for array in part):
         return None
+    received, expected = (
+        [tuple(a.astype(float) for a in part) for part in side] for side in (received, expected)
+    )
     if len(labels) == 2 and _equal(tuple(received), tuple(expected[::-1])):
         return f"Are {labels[0]} and {labels[1]} swapped?"
     slips = [
@@ -94,12 +102,12 @@ def _slip(labels: list[str], received: list[Samples], expected: list[Samples]) -
 
 
 def _equal(received: Any, expected: Any) -> bool:
-    return agree(tuple(a.astype(float) for _, a in leaves(received)), expected, SLIP_TOLERANCE)
+    return agree(received, expected, SLIP_TOLERANCE)
 
 
 def _relations(label: str, received: Samples, expected: Samples) -> Iterator[tuple[str, Samples]]:
     yield f"Is {label} transposed?", tuple(a.swapaxes(-1, -2) if a.ndim > 1 else a for a in expected)
-    ours, theirs = (np.concatenate([a.astype(float).ravel() for a in side]) for side in (received, expected))
+    ours, theirs = (np.concatenate([a.ravel() for a in side]) for side in (received, expected))
     # Any one number is some multiple of any other, so a relation must hold for several.
     if ours.shape != theirs.shape or len(np.unique(theirs[theirs != 0].round(6))) < 2:
         return

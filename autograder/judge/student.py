@@ -1,5 +1,7 @@
 """The `student` fixture: a check calls the student's functions on it, and says what it expects."""
 
+import math
+import traceback
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
@@ -7,18 +9,21 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from autograder.errors import Failure
-from autograder.homework import Homework
+from autograder.homework import MB, Homework
 from autograder.judge import frequency
+from autograder.judge.recording import Script
+from autograder.judge.retries import Kind
+from autograder.judge.suite import Check
 from autograder.values import compare
+from autograder.values.arrays import as_array, clip, kind_of, show
 from autograder.values.compare import Tolerance
-from autograder.values.forms import conform, form_of, leaves
-from autograder.worker.calling import Outcome, plain
+from autograder.values.forms import MAX_PARTS, conform
+from autograder.values.messages import Call, Outcome
 
-Ask = Callable[[str, tuple[Any, ...], dict[str, Any]], Outcome]
-# What the reference did in a check: "forms" has [form, must be finite] for each call, and "accepted"
-# the right values for each `expect`.
-Script = dict[str, list[Any]]
 DEFAULT = Tolerance()
+FLOAT_COPIES = 16  # of a cut-down input fit in the memory limit
+MAX_EVIDENCE = 1 << 17
+LIMITS = ("time", "memory", "limit", "cut off")
 
 
 class UnknownFunction(AttributeError):
@@ -35,11 +40,14 @@ class Evidence(NamedTuple):
 
 
 class Student:
-    def __init__(self, homework: Homework, ask: Ask, script: Script) -> None:
+    def __init__(
+        self, homework: Homework, ask: Callable[[Call], Outcome], script: Script, on_part: bool = False
+    ) -> None:
         self.parameters = homework.parameters
-        self._homework, self._ask, self._script = homework, ask, script
+        self._homework, self._ask, self._on_part = homework, ask, on_part
+        self._script = (on_part and script.on_part) or script
         self._calls = self._expectations = self._statistics = 0
-        self._call: tuple[str, tuple[Any, ...], dict[str, Any]] | None = None
+        self._call: Call | None = None
         self._outcome = Outcome("returned")
         self._result: Any = None
         self._evidence: Evidence | None = None
@@ -56,11 +64,12 @@ class Student:
         name: str = "the result",
         note: str = "",
         relative: float = DEFAULT.relative,
-        absolute: float = DEFAULT.absolute,
+        absolute: float | None = None,
     ) -> None:
         """Fail unless `value` equals one of `accepted`; without any, what the reference gave here."""
-        tolerance = Tolerance(relative, absolute)
-        options = accepted or self._accepted(value)
+        scaled = absolute is None and self._expectations in self._script.scaled
+        tolerance = Tolerance(relative, DEFAULT.absolute if absolute is None else absolute, scaled)
+        options = accepted or self._script.accepted[self._expectations]
         self._expectations += 1
         if not any(compare.agree(value, option, tolerance) for option in options):
             names = self._returned_names() if value is self._result else ()
@@ -88,92 +97,91 @@ class Student:
             rates = share.flat[worst], probability.flat[worst]
             raise Failure(f"{rates[0]:.1%} of {trials:,} {text}, expected about {rates[1]:.1%}.")
 
-    def explain_failure(self, problem: str) -> tuple[str, Evidence]:
-        """For the engine: the whole message for a failed check, and the evidence of its cause."""
-        if self._call is None:
-            return problem, Evidence("no call")
-        name, args, kwargs = self._call
-        kind = self._outcome.kind
-        lines = [f"{name}{':' if kind == 'returned' else ''} {problem}"]
-        if kind not in ("missing", "stub") and (args or kwargs):
-            lines.append(compare.show_input(self._homework.signatures[name].arguments, args, kwargs))
-        if self._outcome.printed.strip():
-            lines.append(f"It printed:\n{self._outcome.printed.rstrip()}")
-        if self._evidence is None and kind == "returned":
-            if any(isinstance(argument, np.random.Generator) for argument in (*args, *kwargs.values())):
-                self._evidence = Evidence(self._step(problem), 0)  # random values say nothing; the words do
-            else:
-                self._evidence = Evidence(self._step("result"), _comparable(self._outcome.value))
-        return "\n".join(lines), self._evidence or Evidence(self._step(kind))
+    def explain_failure(self, problem: str) -> tuple[Kind, str, Evidence]:
+        """For the engine: the kind of a failed check, its whole message, and the evidence of its cause."""
+        call, outcome = self._call, self._outcome
+        if call is None:
+            return "wrong", problem, Evidence("no call")
+        names = self._homework.signatures[call.name].arguments
+        arguments = {**dict(zip(names, call.args, strict=False)), **call.kwargs}
+        lines = [f"{call.name}{':' * (outcome.kind == 'returned')} {problem}"]
+        if arguments and outcome.kind not in ("missing", "stub"):
+            lines.append("Input: " + ", ".join(f"{name}={show(value)}" for name, value in arguments.items()))
+        if outcome.printed.strip():
+            lines.append(f"It printed:\n{outcome.printed.rstrip()}")
+        if outcome.kind != "returned":
+            way = "limit" if outcome.kind in LIMITS else outcome.exception or outcome.kind
+            return outcome.kind, "\n".join(lines), Evidence(self._step(way))
+        if any(isinstance(argument, np.random.Generator) for argument in arguments.values()):
+            evidence = Evidence(self._step(problem), 0)  # random values say nothing; the words do
+        else:
+            evidence = Evidence(self._step("result"), _comparable(outcome.value))
+        return "wrong", "\n".join(lines), self._evidence or evidence
 
     def _answer(self, name: str, /, *args: Any, **kwargs: Any) -> Any:
-        self._call = name, args, kwargs
+        # A number that a check took out of an array reaches the student as one that they would type.
+        call = with_arguments(Call(name, args, kwargs), lambda a: a.item() if isinstance(a, np.number) else a)
+        self._call = part_of(call, self._homework) if self._on_part else call
         self._calls += 1
-        self._outcome = outcome = self._ask(name, args, kwargs)
+        self._outcome = outcome = self._ask(self._call)
         if outcome.kind != "returned":
             raise Failure(outcome.problem)
         if outcome.value is None:
             raise Failure("it returned None. Is it still a stub, or is a return statement missing?")
         form, finite = self._form(outcome.value)
         self._result = conform(outcome.value, form, names=self._returned_names())
-        if finite:
-            compare.require_finite(self._result, self._returned_names())
+        if finite and (entry := compare.first_not_finite(self._result, self._returned_names())):
+            raise Failure(f"{entry}, expected a finite number.")
         return self._result
 
     def _form(self, value: Any) -> Any:
-        return self._script["forms"][self._calls - 1]
-
-    def _accepted(self, value: Any) -> Sequence[Any]:
-        return self._script["accepted"][self._expectations]
+        return self._script.forms[self._calls - 1]
 
     def _returned_names(self) -> Sequence[str]:
-        return self._homework.signatures[self._call[0]].returns if self._call else ()
+        return self._homework.signatures[self._call.name].returns if self._call else ()
 
     def _step(self, kind: str) -> str:
         return f"{self._calls}.{self._expectations}.{self._statistics} {kind}"
 
 
-class Recorder(Student):
-    """Stands in for the fixture at build time, and writes down what a right answer gives."""
+def run_check(check: Check, student: Student) -> str:
+    """What is wrong with the answer, or "" for a pass. A bug in the check itself is raised."""
+    try:
+        check.run(student=student)
+    except AssertionError as failure:
+        line = traceback.extract_tb(failure.__traceback__)[-1].line
+        return clip(str(failure).strip(), 3000) or f"this does not hold: {line}"
+    except BaseException as error:
+        if type(error).__name__ != "Failed":  # pytest.fail, known by name so that pytest need not be imported
+            raise
+        return str(error) or "the check failed."
+    return ""
 
-    @property
-    def statistical_tests(self) -> int:
-        return self._statistics
 
-    @property
-    def judged_values(self) -> bool:
-        return self._expectations + self._statistics > 0
+def part_of(call: Call, homework: Homework) -> Call:
+    """With every few rows of its largest array, and of those as long. The call itself if that is small."""
+    arrays = [value for value in (*call.args, *call.kwargs.values()) if isinstance(value, np.ndarray)]
+    largest = max(arrays, key=np.size, default=np.empty(0))
+    step = math.ceil(largest.size * 8 * FLOAT_COPIES / (homework.limits.memory_mb * MB))
+    if step <= 1:
+        return call
+    return with_arguments(
+        call, lambda a: a[::step] if getattr(a, "shape", ())[:1] == largest.shape[:1] else a
+    )
 
-    def expect(self, value: Any, *accepted: Any, **options: Any) -> None:
-        if self._expectations == len(self._script["accepted"]):
-            self._script["accepted"].append([])
-        if value is self._result:
-            self._script["forms"][self._calls - 1][1] = False  # the comparison has more to say of a nan
-        super().expect(value, *accepted, **options)
 
-    def _form(self, value: Any) -> Any:
-        if self._calls > len(self._script["forms"]):
-            arrays = [array for _, array in leaves(value) if array.dtype.kind == "f"]
-            finite = all(np.isfinite(array).all() for array in arrays)
-            self._script["forms"].append([form_of(value), finite])
-        return super()._form(value)
-
-    def _accepted(self, value: Any) -> Sequence[Any]:
-        known = self._script["accepted"][self._expectations]
-        if not any(compare.agree(value, option, Tolerance(1e-12, 0)) for option in known):
-            known.append(plain(value))
-        return known
+def with_arguments(call: Call, change: Callable[[Any], Any]) -> Call:
+    return Call(call.name, tuple(map(change, call.args)), {k: change(v) for k, v in call.kwargs.items()})
 
 
 def _comparable(value: Any) -> Any:
     """A wrong result as numbers that can be compared with a mistake's, if it is numbers at all."""
-    if isinstance(value, tuple) and all(_is_numeric(part) for part in value):
-        return tuple(np.asarray(part, float) for part in value)
-    return np.asarray(value, float) if _is_numeric(value) else None
-
-
-def _is_numeric(value: Any) -> bool:
-    small_enough = 1 << 17
-    if isinstance(value, np.ndarray):
-        return value.size <= small_enough
-    return isinstance(value, float) or (isinstance(value, int) and value.bit_length() < 1000)
+    if isinstance(value, tuple) and len(value) <= MAX_PARTS:
+        parts = tuple(map(_comparable, value))
+        return None if any(part is None for part in parts) else parts
+    array = as_array(value)
+    return (
+        None
+        if array is None or array.size > MAX_EVIDENCE or kind_of(array) == "text"
+        else array.astype(float)
+    )

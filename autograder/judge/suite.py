@@ -7,7 +7,7 @@ spares every run the start of a pytest session.
 import importlib.util
 import itertools
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -16,7 +16,6 @@ from typing import Any
 
 from msgspec import Struct
 
-from autograder.errors import UsageError
 from autograder.homework import Homework, Question
 
 COURSE_PACKAGES = ("fixtures", "reference")
@@ -65,19 +64,21 @@ def import_file(path: Path) -> ModuleType:
 
 
 def question_id_of(check_name: str) -> str:
-    if not check_name.startswith("test_"):
-        raise UsageError(f"{check_name} belongs to no question. Name a check like test_1a_what_it_tries.")
-    return check_name.split("_")[1].lower()
+    """Of test_1a_small or TestMoments::test_1a_small. Nothing if it is not named like that."""
+    words = check_name.rpartition("::")[2].split("_")
+    return words[1].lower() if words[0] == "test" and words[1:] else ""
 
 
-def load_checks(folder: Path, homework: Homework) -> list[Check]:
-    """Public checks in the handout's order, then hidden ones if the folder has them."""
+def load_checks(folder: Path, homework: Homework, only: Callable[[str], object] = bool) -> list[Check]:
+    """Public checks in the handout's order, then hidden ones if the folder has them. `only` gets each id."""
     files = {hidden: suite_file(folder, homework, hidden) for hidden in (False, True)}
     with importing_from(folder):
         modules = {hidden: import_file(path) for hidden, path in files.items() if path.exists()}
+    found = [check for hidden, module in modules.items() for check in _checks_in(module, homework, hidden)]
     checks: list[Check] = []
     for question in homework.questions:
-        public, hidden = (list(_checks_in(modules.get(kind), question, kind)) for kind in (False, True))
+        own = [check for check in found if check.question is question and only(check.id)]
+        public, hidden = ([check for check in own if check.hidden == kind] for kind in (False, True))
         share = homework.public_share if hidden or homework.hidden_checks.get(question.id) else 1
         _share_out(public, question.points * share)
         _share_out(hidden, question.points * (1 - share))
@@ -87,25 +88,40 @@ def load_checks(folder: Path, homework: Homework) -> list[Check]:
     return sorted(checks, key=lambda check: check.hidden)
 
 
-def _checks_in(module: ModuleType | None, question: Question, hidden: bool) -> Iterator[Check]:
-    for name, function in vars(module).items() if module else ():
-        is_check = name.startswith("test") and getattr(function, "__globals__", None) is vars(module)
-        if is_check and question_id_of(name) == question.id.lower():
-            title = (function.__doc__ or name.removeprefix("test_").replace("_", " ")).strip().split("\n")[0]
-            cases = _cases(function)
+def _checks_in(module: ModuleType, homework: Homework, hidden: bool) -> Iterator[Check]:
+    questions = {question.id.lower(): question for question in homework.questions}
+    for name, function, marks in _functions_in(module):
+        if question := questions.get(question_id_of(name)):
+            title = function.__doc__ or name.partition("test_")[2].replace("_", " ")
+            cases = _cases(marks)
             for count, case in enumerate(cases, start=1):
                 suffix = f" ({count})" if len(cases) > 1 else ""
                 check_id = f"{'hidden' if hidden else 'public'}/{name}{suffix}"
-                yield Check(check_id, question, title + suffix, hidden, partial(function, **case))
+                first_line = title.strip().split("\n")[0]
+                yield Check(check_id, question, first_line + suffix, hidden, partial(function, **case))
 
 
-def _cases(function: Any) -> list[dict[str, Any]]:
+def _functions_in(module: ModuleType) -> Iterator[tuple[str, Any, list[Any]]]:
+    """Functions, and the methods of classes named Test..., each with pytest's marks."""
+    for name, value in vars(module).items():
+        if isinstance(value, type) and name.startswith("Test"):
+            for method in dict.fromkeys(key for base in value.__mro__[::-1] for key in vars(base)):
+                if method.startswith("test") and callable(function := getattr(value(), method)):
+                    yield f"{name}::{method}", function, _marks(function, value)
+        elif name.startswith("test") and callable(value):
+            yield name, value, _marks(value)
+
+
+def _marks(*owners: Any) -> list[Any]:
+    return [mark for owner in owners for mark in getattr(owner, "pytestmark", ())]
+
+
+def _cases(marks: list[Any]) -> list[dict[str, Any]]:
     """The keyword arguments of each run that pytest.mark.parametrize asks for."""
     choices = []
-    for mark in getattr(function, "pytestmark", ()):
-        if mark.name != "parametrize":
-            raise UsageError(f"{function.__name__}: of pytest's marks, a check can use only parametrize.")
-        names, rows = mark.args
+    for mark in (mark for mark in marks if mark.name == "parametrize"):
+        given = dict(zip(("argnames", "argvalues"), mark.args, strict=False), **mark.kwargs)
+        names, rows = given["argnames"], given["argvalues"]
         names = names.replace(",", " ").split() if isinstance(names, str) else names
         rows = [row.values if hasattr(row, "marks") else [row] if len(names) == 1 else row for row in rows]
         choices.append([list(zip(names, row, strict=True)) for row in rows])

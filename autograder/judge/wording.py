@@ -2,7 +2,7 @@
 
 import re
 
-from autograder.judge.engine import Verdict
+from autograder.judge.verdict import Verdict
 
 # Control characters could redraw a terminal, and lone surrogates cannot be written as UTF-8.
 UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
@@ -16,7 +16,13 @@ def feedback(verdict: Verdict, with_hint: bool = True) -> str:
     lines = [verdict.message] if verdict.message else []
     if verdict.hint and with_hint:
         lines.append(f"Hint: {verdict.hint.text}")
-    if verdict.stood_in:
-        names = " and ".join(sorted(verdict.stood_in))
+    if names := " and ".join(sorted(verdict.stood_in)):
         lines.append(f"Graded with a correct {names} in place of yours, so that a mistake costs only once.")
+    if not verdict.passed and (names := " and ".join(sorted(verdict.unanswered))):
+        lines.append(
+            f"This used your {names}, which fails checks of its own. For your final score it is tried again "
+            "with a correct one, so that a mistake costs only once."
+        )
+    if verdict.passed and verdict.attempt.on_part:
+        lines.append("Your code needs more memory than the limit on all of this input, so it got part of it.")
     return printable("\n".join(lines))

@@ -8,10 +8,12 @@ import signal
 import stat
 import struct
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
 from autograder.sandbox import landlock, seccomp
+from autograder.sandbox.isolation import LANDLOCK, OWN_USER, SECCOMP
 from autograder.sandbox.landlock import libc
 
 # Not all of /usr: containers often keep a project, and so its solutions, in /usr/src.
@@ -28,11 +30,11 @@ class Sandbox:
     """Prepared once by the warm parent; each worker then calls `enter`."""
 
     def __init__(self, secrets: list[str]) -> None:
-        self.landlock = landlock.version()
         parts = ("bin", "lib", "pyvenv.cfg")
         python = [*sys.path, *(f"{home}/{part}" for home in (sys.prefix, sys.base_prefix) for part in parts)]
         roots = {os.path.realpath(root) for root in (*SYSTEM_FILES.split(), *python)}
         self.rules = [rule for root in roots for rule in landlock.readable_except(root, secrets)]
+        self.landlock = landlock.version() if _works(lambda: self._restrict_files("/")) else 0
         self.python_is_public = all(_is_public(path) for path in sys.path if os.path.exists(path))
         try:
             own_user = os.geteuid() == 0 and self.python_is_public and not self.landlock
@@ -48,25 +50,31 @@ class Sandbox:
         if os.geteuid() != 0:
             # The kernel counts all of a user's tasks. The watchdog holds the exact limit.
             processes += int(Path("/proc/loadavg").read_text().split()[3].split("/")[1]) + 200
-        _limit(resource.RLIMIT_AS, mapped + memory_bytes)
-        _limit(resource.RLIMIT_FSIZE, disk_bytes)
-        _limit(resource.RLIMIT_NPROC, processes)
-        _limit(resource.RLIMIT_NOFILE, 256)
-        _limit(resource.RLIMIT_CORE, 0)
+        limits = {
+            resource.RLIMIT_AS: mapped + memory_bytes,
+            resource.RLIMIT_FSIZE: disk_bytes,
+            resource.RLIMIT_NPROC: processes,
+            resource.RLIMIT_NOFILE: 256,
+            resource.RLIMIT_CORE: 0,
+        }
+        refused = [kind for kind, value in limits.items() if not _limit(kind, value)]
         layers = []
-        _prctl(SET_NO_NEW_PRIVILEGES, 1)
         if self.landlock:
-            writable = [(folder, landlock.EVERYTHING), (os.devnull, landlock.FILE_RIGHTS)]
-            landlock.restrict(self.rules + writable)
-            layers.append("Landlock")
+            self._restrict_files(folder)
+            layers.append(LANDLOCK)
+        _prctl(SET_NO_NEW_PRIVILEGES, 1)
         if os.geteuid() == 0 and self._leave_root(folder):
-            layers.append("unprivileged user")
+            layers.append(OWN_USER)
         if libc.capset(struct.pack("Ii", CAPABILITY_VERSION, 0), bytes(24)) != 0:
             raise OSError(ctypes.get_errno(), "cannot drop capabilities")
         if self.filter and self.filter.load():
-            layers.append("seccomp")
+            layers.append(SECCOMP)
         stay_attached()
-        return [*layers, "resource limits"]
+        return [*layers, "watched limits" if refused else "resource limits"]
+
+    def _restrict_files(self, folder: str) -> None:
+        _prctl(SET_NO_NEW_PRIVILEGES, 1)
+        landlock.restrict([*self.rules, (folder, landlock.EVERYTHING), (os.devnull, landlock.FILE_RIGHTS)])
 
     def sweep(self, worker: int) -> None:
         """Without Landlock, a worker's user can write wherever every user can."""
@@ -108,10 +116,26 @@ def _prctl(option: int, value: int) -> None:
     libc.prctl(option, *map(ctypes.c_ulong, (value, 0, 0, 0)))
 
 
-def _limit(kind: int, value: int) -> None:
-    hard = resource.getrlimit(kind)[1]
-    value = value if hard == resource.RLIM_INFINITY else min(value, hard)
-    resource.setrlimit(kind, (value, value))
+def _works(step: Callable[[], None]) -> bool:
+    """Tries it in a fork, since a kernel may offer a thing and then refuse it, and it cannot be undone."""
+    if child := os.fork():
+        return os.waitpid(child, 0)[1] == 0
+    try:
+        step()
+        os._exit(0)
+    finally:
+        os._exit(1)
+
+
+def _limit(kind: int, value: int) -> bool:
+    """Where the kernel refuses one, the watchdog still holds it."""
+    try:
+        hard = resource.getrlimit(kind)[1]
+        value = value if hard == resource.RLIM_INFINITY else min(value, hard)
+        resource.setrlimit(kind, (value, value))
+    except (OSError, ValueError):
+        return False
+    return True
 
 
 def _user_of(worker: int) -> int:

@@ -1,41 +1,51 @@
 """The judge's end of one worker: messages within limits, and a plain reason when it is lost."""
 
+import re
 import shutil
 import signal
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Literal, NoReturn
 
 from autograder.homework import MB, Limits
 from autograder.sandbox.launcher import Launcher, remove_folder
-from autograder.sandbox.watchdog import Watchdog
-from autograder.values import wire
+from autograder.sandbox.watchdog import Limit, Watchdog
+from autograder.values import messages, wire
+from autograder.values.messages import Ending, Message, Outcome
+
+Cause = Limit | Literal["result", "crashed"]
 
 START_SECONDS = 60
 SIGNAL_NAMES = {int(number): number.name for number in signal.Signals}
+ENDINGS: dict[Cause, Ending] = {"time": "time", "memory": "memory", "crashed": "crashed", "run": "cut off"}
 
 
 class Lost(Exception):
-    """The worker is gone. `cause` is a limit that the watchdog names, "result" or "crash"."""
+    """The worker is gone."""
 
-    def __init__(self, cause: str, detail: str = "") -> None:
+    def __init__(self, cause: Cause, detail: str = "") -> None:
         super().__init__(cause, detail)
         self.cause, self.detail = cause, detail
 
     def explain(self, limits: Limits, seconds: float) -> str:
         return {
             "time": f"did not finish within the time limit of {seconds:g} seconds",
-            "run": f"was cut off at the whole run's time limit of {limits.run_seconds:g} seconds",
+            "run": f"was cut off by the whole run's time limit of {limits.run_seconds:g} seconds",
             "memory": f"needed more memory than the limit of {limits.memory_mb} MB",
             "processes": f"started more processes than the limit of {limits.processes}",
             "disk": f"wrote more to disk than the limit of {limits.disk_mb} MB",
             "result": f"returned something too large: the size limit is {limits.result_mb} MB",
         }.get(self.cause, self.detail)
 
+    def outcome(self, limits: Limits, seconds: float) -> Outcome:
+        advice = " Does a loop never end?" * (self.cause == "time")
+        return Outcome(ENDINGS.get(self.cause, "limit"), problem=f"{self.explain(limits, seconds)}.{advice}")
+
 
 class Connection:
-    def __init__(self, launcher: Launcher, files: Mapping[str, Path], limits: Limits, end: float) -> None:
+    def __init__(self, launcher: Launcher, files: Mapping[str, Path], limits: Limits) -> None:
         """Start a worker in a new folder that holds copies of `files`."""
         self._launcher, self._limits = launcher, limits
         self._folder = launcher.new_folder()
@@ -48,24 +58,26 @@ class Connection:
             processes=limits.processes,
         )
         kill = partial(launcher.kill, self._process.pid)
-        self.watchdog = Watchdog(self._process.pid, self._folder, limits, kill, end)
+        self.watchdog = Watchdog(self._process.pid, self._folder, limits, kill)
         self._exit_code: int | None = None
+        self._trouble, self._memory_kills = "", _memory_kills()
         try:
             with self.watchdog.allowing(START_SECONDS):
-                # No submitted code has run yet, so this one message can be believed.
-                self.isolation: list[str] = self.receive()[1]
+                ready = self.receive()
         except Lost as lost:
             raise RuntimeError(f"A worker could not start: {lost}") from lost
+        assert isinstance(ready, messages.Ready)
+        self.isolation = ready.isolation
 
-    def send(self, message: Any) -> None:
+    def send(self, message: Message) -> None:
         try:
-            wire.send(self._process.requests, message)
+            wire.write(self._process.requests, messages.encode(message))
         except OSError:
             self._lose()
 
-    def receive(self) -> Any:
+    def receive(self) -> Message:
         try:
-            return wire.receive(self._process.replies, self._limits.result_mb * MB)
+            return messages.receive(self._process.replies, messages.Reply, self._limits.result_mb * MB)
         except (EOFError, OSError):
             self._lose()
         except wire.TooLarge:
@@ -73,16 +85,26 @@ class Connection:
         except wire.Malformed:
             self.reject()
 
-    def reject(self) -> NoReturn:
-        self.abandon("crash", "interfered with the autograder's own messages")
+    def trouble(self) -> str:
+        """What is wrong with the machine, as the judge itself can see."""
+        if self._exit_code is None and shutil.disk_usage(self._folder).free < MB:
+            self._trouble = f"The disk that holds {self._launcher.root.parent} is full."
+        if self.watchdog.is_starved:
+            self._trouble = "The machine was too busy to finish in time."
+        return self._trouble
 
-    def abandon(self, cause: str, detail: str = "") -> NoReturn:
+    def reject(self) -> NoReturn:
+        self.abandon("crashed", "interfered with the autograder's own messages")
+
+    def abandon(self, cause: Cause, detail: str = "") -> NoReturn:
         self.close()
         raise Lost(cause, detail)
 
     def close(self) -> int:
         if self._exit_code is None:
             self.watchdog.stop()
+            if self.watchdog.exceeded != "disk":
+                self.trouble()  # while its files are still there
             self._exit_code = self._launcher.end(self._process.pid)
             self._process.requests.close()
             self._process.replies.close()
@@ -91,9 +113,20 @@ class Connection:
 
     def _lose(self) -> NoReturn:
         code = self.close()
+        if self.watchdog.exceeded:
+            raise Lost(self.watchdog.exceeded)
         killer = SIGNAL_NAMES.get(-code if code < 0 else code - 128)
-        detail = f"crashed Python ({killer})" if killer else f"made Python exit (code {code})"
-        raise Lost(self.watchdog.exceeded or "crash", detail)
+        if killer == "SIGKILL" and _memory_kills() > self._memory_kills:
+            self._trouble = "The machine ran out of memory before the submission reached its own limit."
+            raise Lost("memory")
+        raise Lost("crashed", f"crashed Python ({killer})" if killer else f"made Python exit (code {code})")
+
+
+def _memory_kills() -> int:
+    """How many processes Linux has killed for lack of memory."""
+    with suppress(OSError):
+        return sum(map(int, re.findall(r"oom_kill (\d+)", Path("/proc/vmstat").read_text())))
+    return 0
 
 
 def _copy(source: Path, target: Path) -> None:

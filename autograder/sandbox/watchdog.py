@@ -6,50 +6,70 @@ time, and one that sleeps while the judge waits pays for the time that passes.
 
 import math
 import os
+import stat
 import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from autograder.homework import MB, Limits
 
+Limit = Literal["time", "run", "memory", "processes", "disk"]
+
 TICK_SECONDS = 0.25
 BYTES_PER_FILE = 64 * 1024  # so that endless empty files reach the disk limit too
+STARVED_SHARE = 0.25  # of a CPU; Gradescope promises twice that
 
 
 class Watchdog:
-    def __init__(self, pid: int, folder: Path, limits: Limits, kill: Callable[[], None], end: float) -> None:
-        """`end` is a time.monotonic() at which the worker is killed, whatever it has been charged."""
+    def __init__(self, pid: int, folder: Path, limits: Limits, kill: Callable[[], None]) -> None:
         self.spent = 0.0
-        self.exceeded: str | None = None  # "time", "run", "memory", "processes" or "disk"
-        self._pid, self._folder, self._limits, self._kill, self._end = pid, folder, limits, kill, end
-        self._deadline = math.inf
-        self._cpu_seconds = 0.0
+        self.exceeded: Limit | None = None
+        self.is_starved = False  # the clock ran out on a worker that had hardly been given a CPU
+        self._pid, self._folder, self._limits, self._kill = pid, folder, limits, kill
+        self._deadline = self._end = math.inf
+        self._cpu_seconds = self._paused_seconds = 0.0
+        self._paused_at: float | None = None
+        self._started = time.monotonic()
+        self._judge = Path(f"/proc/self/task/{threading.get_native_id()}")
         self._stopped = threading.Event()
         self._thread = threading.Thread(target=self._watch, daemon=True)
         self._thread.start()
 
     @contextmanager
-    def allowing(self, seconds: float) -> Iterator[None]:
-        self._deadline = self.spent + seconds
+    def allowing(self, seconds: float, end: float = math.inf) -> Iterator[None]:
+        """`end` is a time.monotonic() at which the worker is killed, whatever it has been charged."""
+        self._deadline, self._end = self.spent + seconds, end
         try:
             yield
         finally:
-            self._deadline = math.inf
+            self._deadline = self._end = math.inf
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """While the worker waits for the judge."""
+        started = self._paused_at = time.monotonic()
+        try:
+            yield
+        finally:
+            self._paused_seconds, self._paused_at = self._paused_seconds + time.monotonic() - started, None
 
     def stop(self) -> None:
         self._stopped.set()
         self._thread.join()
 
+    def _clock(self) -> float:
+        return (self._paused_at or time.monotonic()) - self._paused_seconds
+
     def _watch(self) -> None:
-        last = time.monotonic()
+        last = self._clock()
         while not self._stopped.wait(TICK_SECONDS):
             import psutil  # most workers are gone before the first tick
 
-            now = time.monotonic()
+            now = self._clock()
             try:
                 worker = psutil.Process(self._pid)
                 if worker.status() == psutil.STATUS_ZOMBIE:
@@ -64,28 +84,38 @@ class Watchdog:
         if not self._stopped.is_set():
             self._kill()
 
-    def _inspect(self, worker: Any, elapsed: float) -> str | None:
-        import psutil
-
+    def _inspect(self, worker: Any, elapsed: float) -> Limit | None:
         family = [worker, *worker.children(recursive=True)]
         if len(family) > self._limits.processes:
             return "processes"
-        facts = _read(family, lambda p: (p.status(), sum(p.cpu_times()[:4]), p.memory_info().rss))
-        cpu_seconds = sum(cpu for _, cpu, _ in facts)
+        cpu_seconds = sum(_read(family, lambda process: sum(process.cpu_times()[:4])))
         used, self._cpu_seconds = max(cpu_seconds - self._cpu_seconds, 0), cpu_seconds
-        busy = (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
-        # Other systems report a sleeping process as running, so there the clock on the wall counts.
-        computing = sys.platform == "linux" and any(status in busy for status, _, _ in facts)
-        self.spent += used if computing or self._deadline == math.inf else max(used, elapsed)
+        is_idle = self._deadline < math.inf and not self._is_computing(family, used)
+        self.spent += max(used, elapsed) if is_idle else used
         if time.monotonic() > self._end:
+            self.is_starved = self.spent < STARVED_SHARE * (self._clock() - self._started) - 2
             return "run"
         if self.spent > self._deadline:
             return "time"
         # Forks share pages. The exact sum is slow to read, so the plain one goes first.
         room = (self._limits.memory_mb + 64) * MB
-        if sum(rss for _, _, rss in facts) > room and sum(_read(family, _own_memory)) > room:
+        if (
+            sum(_read(family, lambda p: p.memory_info().rss)) > room
+            and sum(_read(family, _own_memory)) > room
+        ):
             return "memory"
-        return "disk" if _is_larger(self._folder, self._limits.disk_mb * MB) else None
+        room = self._limits.disk_mb * MB - _unlinked_bytes(family)
+        return "disk" if room < 0 or _is_larger(self._folder, room) else None
+
+    def _is_computing(self, family: list[Any], used: float) -> bool:
+        """Whether any thread, the judge's included, wants a CPU, or gets on with reading from a disk."""
+        if sys.platform != "linux":
+            return False  # other systems report a sleeping process as running
+        states = set()
+        for task in (self._judge, *(task for process in family for task in _listing(process, "task"))):
+            with suppress(OSError):
+                states.add((task / "stat").read_bytes().rpartition(b") ")[2][:1])
+        return b"R" in states or (b"D" in states and used > 0)
 
 
 def _read(family: list[Any], fact: Callable[[Any], Any]) -> list[Any]:
@@ -98,10 +128,27 @@ def _read(family: list[Any], fact: Callable[[Any], Any]) -> list[Any]:
     return facts
 
 
+def _listing(process: Any, folder: str) -> list[Path]:
+    with suppress(OSError):
+        return list(Path(f"/proc/{process.pid}/{folder}").iterdir())
+    return []
+
+
 def _own_memory(process: Any) -> int:
     with suppress(Exception):
         return process.memory_full_info().pss
     return process.memory_info().rss
+
+
+def _unlinked_bytes(family: list[Any]) -> int:
+    """In files that are open but have no name any more, as those of tempfile.TemporaryFile."""
+    sizes = {}
+    for descriptor in (descriptor for process in family for descriptor in _listing(process, "fd")):
+        with suppress(OSError):
+            status = descriptor.stat()
+            if stat.S_ISREG(status.st_mode) and not status.st_nlink:
+                sizes[status.st_dev, status.st_ino] = status.st_size
+    return sum(sizes.values())
 
 
 def _is_larger(folder: Path, room: int) -> bool:

@@ -1,5 +1,6 @@
 """pytest items for a file of checks. The engine runs them, so that verdicts are the same everywhere."""
 
+import inspect
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -43,6 +44,6 @@ class CheckItem(pytest.Item):
     def reportinfo(self) -> tuple[Path, int, str]:
         return (
             self.path,
-            self.check.run.func.__code__.co_firstlineno - 1,
+            inspect.getsourcelines(self.check.run.func)[1] - 1,
             f"{self.check.number}  {self.check.title}",
         )

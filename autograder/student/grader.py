@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from autograder.judge.engine import Exam, Judge
+from autograder.judge.engine import Judge
+from autograder.judge.exam import Exam
 from autograder.judge.suite import Check
 from autograder.student.scorecard import Scorecard
 from autograder.worker.calling import Namespace
@@ -49,5 +50,5 @@ class Grader:
 
     def _run(self, checks: list[Check]) -> Scorecard:
         homework = self._exam.homework
-        judge = Judge(self._exam, LocalAnswers(self._namespace, homework.signatures))
-        return Scorecard(homework, judge.run(checks))
+        answers = LocalAnswers(self._namespace, homework, like_gradescope=True)
+        return Scorecard(homework, Judge(self._exam, answers).run_public(checks), answers.notes())

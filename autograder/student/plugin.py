@@ -7,7 +7,9 @@ from typing import Any
 import pytest
 
 from autograder.errors import Refusal
-from autograder.judge.engine import Exam, Judge
+from autograder.homework import handout_files
+from autograder.judge.engine import Judge
+from autograder.judge.exam import Exam
 from autograder.judge.wording import printable
 from autograder.read.submission import Submission, choose
 from autograder.sandbox.client import RemoteAnswers
@@ -51,7 +53,7 @@ def _start(config: pytest.Config) -> tuple[Judge, list[str]]:
     launcher = closing.enter_context(open_launcher())
     exam = Exam.load(config.rootpath)
     submission = _submission(config.rootpath, config.getoption("notebook"), exam)
-    files = {**submission.files, **{name: config.rootpath / name for name in exam.homework.files}}
+    files = {**submission.files, **handout_files(config.rootpath, exam.homework)}
     answers = closing.enter_context(RemoteAnswers(launcher, exam.homework, submission.cells, files))
     return Judge(exam, answers), [f"Checked {submission.name}, as last saved.", *answers.load()]
 

@@ -1,18 +1,18 @@
 """Public verdicts as a student reads them, in a notebook or in a terminal."""
 
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from html import escape
 
 from autograder.homework import Homework
-from autograder.judge.engine import Verdict
+from autograder.judge.verdict import Verdict
 from autograder.judge.wording import feedback
 
 
 class Scorecard:
-    def __init__(self, homework: Homework, verdicts: list[Verdict]) -> None:
+    def __init__(self, homework: Homework, verdicts: list[Verdict], notes: Sequence[str] = ()) -> None:
         self.verdicts = verdicts
-        self._homework = homework
+        self._homework, self._notes = homework, notes
 
     @property
     def passed(self) -> bool:
@@ -34,7 +34,7 @@ class Scorecard:
         for verdict, points, message in self._rows():
             lines.append(f"{verdict.check.question.id:4}{verdict.check.title:62} {points}")
             lines += [textwrap.indent(message, "    ")] * bool(message)
-        return "\n".join([*lines, self.summary()])
+        return "\n".join([*lines, *self._notes, self.summary()])
 
     def _repr_html_(self) -> str:
         blocks = []
@@ -47,6 +47,7 @@ class Scorecard:
                 f"<b>{verdict.check.question.id}</b> {escape(verdict.check.title)}"
                 f"{detail * bool(message)}</div>"
             )
+        blocks += [f"<p><b>Note:</b> {escape(note)}</p>" for note in self._notes]
         # The classes keep MathJax from typesetting dollar signs in a student's own text.
         return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(blocks)}<p>{self.summary()}</p></div>'
 

@@ -1,75 +1,149 @@
-"""Judge a result's values, and describe the worst entry and the input that gave it."""
+"""Whether two values mean the same: dicts by key, tables by label, text in full, numbers by their scale."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from autograder.errors import Failure
-from autograder.values.forms import entry, leaves, show
+from autograder.values import forms
+from autograder.values.arrays import as_array, items_of, kind_of, noun, show
+from autograder.values.tables import is_pandas
 
-SHOWN_ENTRIES = 12
+OWN_SCALE = 0.01  # how far a small number may be off, as a share of itself
 
 
 class Tolerance(NamedTuple):
-    """The defaults admit float32 arithmetic. Whole numbers are compared exactly."""
+    """The defaults admit float32 arithmetic. With `scaled`, `absolute` shrinks for small numbers."""
 
     relative: float = 1e-4
     absolute: Any = 1e-4
+    scaled: bool = False
 
 
-def excess(received: np.ndarray, expected: np.ndarray, tolerance: Tolerance) -> np.ndarray:
+class Pair(NamedTuple):
+    """Two arrays of one shape that should be equal."""
+
+    label: str
+    received: np.ndarray
+    expected: np.ndarray
+    rows: Any = None  # the entries' labels, in a table
+
+    def name(self, index: Any) -> str:
+        if self.rows is None:
+            return forms.entry_name(self.label, self.expected.shape, index)
+        return f"{self.label} in row {show(self.rows[index])}"
+
+
+def pairs(
+    received: Any, expected: Any, label: str = "the result", names: Sequence[str] = ()
+) -> Iterator[Pair]:
+    """The one walk over two values. Raises Failure where they differ in structure."""
+    if isinstance(expected, dict):
+        entries = forms.entries_of(received, expected, label)
+        for key in expected:
+            yield from pairs(entries[key], expected[key], f"{label}[{key!r}]")
+    elif isinstance(expected, set | frozenset):
+        ours, theirs = (dict.fromkeys(sorted(s, key=repr)) for s in (forms.set_of(received, label), expected))
+        forms.require_labels(ours, theirs, label, "item")
+    elif is_pandas(expected) and hasattr(expected, "iloc"):
+        yield from _table_pairs(received, expected, label)
+    elif not isinstance(received, tuple) and (wanted := as_array(expected)) is not None:
+        array = as_array(received)
+        if array is None:
+            raise Failure(f"{label} is {noun(received)}, expected {show(expected)}.")
+        if array.shape != wanted.shape:
+            raise Failure(f"{label} has shape {array.shape}, expected {wanted.shape}.")
+        yield Pair(label, array, wanted)
+    elif (items := items_of(expected)) is not None:
+        for (name, part), item in zip(forms.parts_of(received, len(items), label, names), items, strict=True):
+            yield from pairs(part, item, name)
+    elif not (isinstance(received, type(expected)) and np.array_equal(received, expected)):
+        raise Failure(f"{label} is {show(received)}, expected {show(expected)}.")
+
+
+def _table_pairs(received: Any, expected: Any, label: str) -> Iterator[Pair]:
+    table = forms.table_of(received, expected.columns if expected.ndim == 2 else None, label)
+    rows = expected.index.tolist()
+    # Rows that are only numbered have no labels to miss, so other labels leave them in their order.
+    is_numbered = expected.index.name is None and rows == list(range(len(table)))
+    try:
+        table = table.iloc[forms.positions(table.index, rows, label, "row")]
+    except Failure:
+        if not is_numbered:
+            raise
+    if expected.ndim == 1:
+        yield from _column_pairs(table, expected, label, rows)
+    for index, name in enumerate(expected.columns if expected.ndim == 2 else ()):
+        yield from _column_pairs(table.iloc[:, index], expected.iloc[:, index], f"{label}[{name!r}]", rows)
+
+
+def _column_pairs(received: Any, expected: Any, label: str, rows: list[Any]) -> Iterator[Pair]:
+    ours, theirs = (
+        as_array(column.to_numpy(object, na_value=np.nan) if column.hasnans else column)
+        for column in (received, expected)
+    )
+    if ours is None or theirs is None or ours.shape != theirs.shape:  # dates, or a mixture
+        ours, theirs = (
+            np.array(list(map(str, column.to_numpy(object, na_value=None))), object)
+            for column in (received, expected)
+        )
+    yield Pair(label, ours, theirs, rows)
+
+
+def excess(pair: Pair, tolerance: Tolerance) -> np.ndarray:
     """For each entry: 0 where it is right, else how far it is off, with inf for nan and infinities."""
-    if received.dtype.kind != "f":
-        return (received != expected).astype(float)
+    received, expected = pair.received, pair.expected
+    kinds = kind_of(received), kind_of(expected)
+    is_rounded = kinds[1] == "real" and (np.abs(expected) > forms.LARGEST_EXACT).any()
+    if "text" in kinds or (kinds[0] == "whole" and not is_rounded):
+        return np.asarray(received != expected, float)
+    received, expected = received.astype(float, copy=False), expected.astype(float, copy=False)
     with np.errstate(all="ignore"):
-        distance = np.abs(received - expected)
-        close = np.isfinite(expected) & (distance <= tolerance.absolute + tolerance.relative * abs(expected))
+        distance, size = np.abs(received - expected), np.abs(expected)
+        absolute = _by_scale(distance, size, tolerance.absolute) if tolerance.scaled else tolerance.absolute
+        close = np.isfinite(expected) & (distance <= absolute + tolerance.relative * size)
     same = close | (received == expected) | (np.isnan(received) & np.isnan(expected))
     return np.where(same, 0, np.where(np.isnan(distance), np.inf, distance))
 
 
+def _by_scale(distance: np.ndarray, size: np.ndarray, absolute: float) -> Any:
+    """A small number is held to its own size, down to the rounding that the large ones beside it show."""
+    top = size.max(initial=0, where=np.isfinite(size))
+    if top == 0:
+        return absolute
+    rounding = distance.max(initial=0, where=(size > OWN_SCALE * top) & (distance < 1e-5 * top))
+    allowed = np.maximum(np.where(size == 0, absolute * top, OWN_SCALE * size), 10 * rounding + 1e-12 * top)
+    return np.minimum(allowed, absolute)
+
+
 def agree(received: Any, expected: Any, tolerance: Tolerance) -> bool:
-    ours, theirs = [array for _, array in leaves(received)], [array for _, array in leaves(expected)]
-    return len(ours) == len(theirs) and all(
-        one.shape == other.shape and not excess(one, other, tolerance).any()
-        for one, other in zip(ours, theirs, strict=True)
-    )
-
-
-def require_finite(value: Any, names: Sequence[str]) -> None:
-    for label, array in leaves(value, names=names):
-        if array.dtype.kind == "f" and not (finite := np.isfinite(array)).all():
-            raise Failure(f"{entry(label, array, finite.argmin())}, expected a finite number.")
+    try:
+        return not any(excess(pair, tolerance).any() for pair in pairs(received, expected))
+    except Failure:
+        return False
 
 
 def difference(received: Any, expected: Any, tolerance: Tolerance, label: str, names: Sequence[str]) -> str:
     """The worst entry of two values that do not agree."""
-    parts = []
-    for (name, ours), (_, theirs) in zip(leaves(received, label, names), leaves(expected), strict=True):
-        if ours.shape != theirs.shape:
-            return f"{name} has shape {ours.shape}, expected {theirs.shape}."
-        parts.append((name, ours, theirs, excess(ours, theirs, tolerance)))
-    name, ours, theirs, errors = max(parts, key=lambda part: part[3].max(initial=0))
-    worst, wrong = errors.argmax(), np.count_nonzero(errors)
-    extent = f" ({wrong:,} of {ours.size:,} entries differ)" * (ours.size > 1)
-    return f"{entry(name, ours, worst)}, expected {show(theirs.flat[worst])}{extent}."
+    try:
+        measured = [(pair, excess(pair, tolerance)) for pair in pairs(received, expected, label, names)]
+    except Failure as failure:
+        return str(failure)
+    pair, errors = max(measured, key=lambda item: item[1].max(initial=0))
+    worst = errors.argmax()
+    ours, theirs = pair.received.flat[worst], pair.expected.flat[worst]
+    extent = f" ({np.count_nonzero(errors):,} of {errors.size:,} entries differ)" * (errors.size > 1)
+    if isinstance(ours, str) and isinstance(theirs, str) and show(ours) == show(theirs):
+        same = len(os.path.commonprefix([ours, theirs]))  # noqa: RUF071
+        ours, theirs, extent = ours[same:], theirs[same:], f" after the first {same:,} characters{extent}"
+    return f"{pair.name(worst)} is {show(ours)}, expected {show(theirs)}{extent}."
 
 
-def show_input(arguments: Sequence[str], args: tuple[Any, ...], kwargs: dict[str, Any]) -> str:
-    named = {**dict(zip(arguments, args, strict=False)), **kwargs}
-    return "Input: " + ", ".join(f"{name}={_show_argument(value)}" for name, value in named.items())
-
-
-def _show_argument(value: Any) -> str:
-    if isinstance(value, np.random.Generator):
-        return "<a Generator>"
-    if isinstance(value, np.ndarray):
-        if value.size > SHOWN_ENTRIES:
-            return f"<{value.dtype} array of shape {value.shape}>"
-        value = value.tolist()
-    if isinstance(value, list | tuple):
-        if len(value) > SHOWN_ENTRIES or sum(map(len, map(_show_argument, value))) > 160:
-            return f"<{len(value)} items>"
-        return f"[{', '.join(map(_show_argument, value))}]"
-    return show(value) if isinstance(value, float | str) else str(value)
+def first_not_finite(value: Any, names: Sequence[str] = ()) -> str:
+    """Such as "log_p1[4, 0, 0] is -inf", or nothing."""
+    for pair in pairs(value, value, names=names):
+        if pair.received.dtype.kind == "f" and not (finite := np.isfinite(pair.received)).all():
+            return f"{pair.name(finite.argmin())} is {show(pair.received.flat[finite.argmin()])}"
+    return ""

@@ -1,102 +1,136 @@
 """Judge a result's type and shape, and bring every right way of holding it into one form.
 
-A form is plain data: a tuple or dict of forms, or for an array or a single value, a list
-[kind, shape] whose kind is "whole", "real" or "text".
+A form is plain data: a tuple or dict of forms, or a list [kind, shape]. The kind is "whole", "real" or
+"text" for an array or a single value, else "set", "series", or "table", whose shape is its column labels.
 """
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
 from autograder.errors import Failure
-from autograder.values.wire import Opaque
-from autograder.worker.calling import clip
+from autograder.values.arrays import as_array, items_of, kind_of, noun, show
+from autograder.values.tables import is_pandas
 
 Form = Any
 LARGEST_EXACT = 2**53
 ROUNDING = 1e-5  # a float this near to a whole number is that number
+MAX_PARTS = 16  # a longer tuple is an array
+MAX_PADDED_CHARACTERS = 1 << 22
 
 
 def form_of(value: Any) -> Form:
-    if isinstance(value, tuple) and not isinstance(value, Opaque):
-        return tuple(form_of(part) for part in value)
     if isinstance(value, dict):
         return {key: form_of(part) for key, part in value.items()}
-    array = np.asarray(value)
-    kind = "whole" if isinstance(value, int) else _KINDS.get(array.dtype.kind)
-    if kind is None or isinstance(value, Opaque):
-        raise TypeError(f"A graded function must return numbers, text or arrays, not {noun(value)}.")
-    return [kind, array.shape]
-
-
-_KINDS = {"b": "whole", "i": "whole", "u": "whole", "f": "real", "U": "text"}
+    if isinstance(value, set | frozenset):
+        return ["set", ()]
+    if is_pandas(value) and hasattr(value, "iloc"):
+        return ["table", tuple(value.columns)] if value.ndim == 2 else ["series", ()]
+    array = None if isinstance(value, tuple) and len(value) <= MAX_PARTS else as_array(value)
+    if array is not None:
+        return [kind_of(array), array.shape]
+    if isinstance(value, list | tuple):
+        return tuple(map(form_of, value))
+    raise TypeError(f"A graded function must return numbers, text, arrays or tables, not {noun(value)}.")
 
 
 def conform(value: Any, form: Form, label: str = "the result", names: Sequence[str] = ()) -> Any:
-    """The value as int64, float64 or text, in the form's own structure. Raises Failure if it is not that."""
+    """The value in the form's own structure, with int64, float64 or text in it. Raises Failure otherwise."""
     if isinstance(form, tuple):
-        names = part_names(label, names, len(form))
-        parts = _items(value)
-        if parts is None or len(parts) != len(form):
-            raise Failure(f"{label} is {noun(value)}, expected {len(form)} values: {', '.join(names)}.")
-        return tuple(map(conform, parts, form, names))
+        parts = parts_of(value, len(form), label, names)
+        return tuple(conform(part, inner, name) for (name, part), inner in zip(parts, form, strict=True))
     if isinstance(form, dict):
-        if not isinstance(value, dict) or value.keys() != form.keys():
-            raise Failure(f"{label} is {noun(value)}, expected a dict with the keys {', '.join(form)}.")
-        return {key: conform(value[key], form[key], f"{label}[{key!r}]") for key in form}
+        entries = entries_of(value, form, label)
+        return {key: conform(entries[key], form[key], f"{label}[{key!r}]") for key in form}
     kind, shape = form
-    array = _as_text(value, shape) if kind == "text" else _as_numbers(value)
-    if array is None:
+    if kind == "set":
+        return set_of(value, label)
+    if kind in ("table", "series"):
+        return table_of(value, shape if kind == "table" else None, label)
+    array = as_array(value)
+    if array is None or (array.size and (kind_of(array) == "text") != (kind == "text")):
         raise Failure(f"{label} is {noun(value)}, expected {_wanted(kind, shape)}.")
     if not _fits(array.shape, shape):
         advice = " Is it transposed?" if array.shape[::-1] == shape else ""
-        raise Failure(f"{label} is {noun(array)}, expected {_wanted(kind, shape)}.{advice}")
+        seen = noun(value if kind == "text" else array)
+        raise Failure(f"{label} is {seen}, expected {_wanted(kind, shape)}.{advice}")
     array = array.reshape(shape)
     if kind != "text":
         array = _as_whole(array, label) if kind == "whole" else array.astype(float)
+    elif shape and array.size * max(map(len, array.flat), default=0) < MAX_PADDED_CHARACTERS:
+        array = array.astype(str)
     return array if shape else array.item()
 
 
-def part_names(label: str, names: Sequence[str], count: int) -> Sequence[str]:
-    return names if len(names) == count else [f"{label}[{index}]" for index in range(count)]
+def parts_of(value: Any, count: int, label: str, names: Sequence[str]) -> list[tuple[str, Any]]:
+    """Each with the name that messages give it."""
+    names = names if len(names) == count else [f"{label}[{index}]" for index in range(count)]
+    parts = items_of(value)
+    if parts is None or len(parts) != count:
+        listing = f": {', '.join(names)}" * (count <= MAX_PARTS)
+        raise Failure(f"{label} is {noun(value)}, expected {count} values{listing}.")
+    return list(zip(names, parts, strict=True))
 
 
-def leaves(value: Any, label: str = "the result", names: Sequence[str] = ()) -> Iterator[tuple[str, Any]]:
-    """Each array of a conformed value, with the name that messages give it."""
-    if isinstance(value, tuple):
-        for part, name in zip(value, part_names(label, names, len(value)), strict=True):
-            yield from leaves(part, name)
-    elif isinstance(value, dict):
-        for key, part in value.items():
-            yield from leaves(part, f"{label}[{key!r}]")
-    else:
-        array = np.asarray(value)
-        yield label, array.astype(float) if array.dtype == object else array
+def entries_of(value: Any, keys: Iterable[Any], label: str) -> dict[Any, Any]:
+    keys = dict.fromkeys(keys)
+    if not isinstance(value, dict):
+        raise Failure(f"{label} is {noun(value)}, expected a dict with the keys {show(list(keys))}.")
+    # Recordings of format 1 hold every key as text.
+    entries = {str(key) if key not in keys and str(key) in keys else key: item for key, item in value.items()}
+    require_labels(entries if len(entries) == len(value) else value, keys, label, "key")
+    return entries
 
 
-def entry(label: str, array: np.ndarray, flat_index: Any) -> str:
-    """Such as "log_p1[4, 0, 0] is -inf"."""
-    index = np.unravel_index(flat_index, array.shape)
-    if index:
-        label = f"{label.removeprefix('the ')}[{', '.join(map(str, index))}]"
-    return f"{label} is {show(array.flat[flat_index])}"
+def set_of(value: Any, label: str) -> set[Any]:
+    if not isinstance(value, set | frozenset):
+        raise Failure(f"{label} is {noun(value)}, expected a set.")
+    return set(value)
 
 
-def show(value: Any) -> str:
-    return clip(repr(str(value)), 60) if isinstance(value, str) else f"{value:.6g}"
+def table_of(value: Any, columns: Sequence[Any] | None, label: str) -> Any:
+    """A DataFrame with these columns in this order, or without any, a Series."""
+    if not (is_pandas(value) and hasattr(value, "iloc") and value.ndim == (1 if columns is None else 2)):
+        raise Failure(f"{label} is {noun(value)}, expected a {'Series' if columns is None else 'DataFrame'}.")
+    return value if columns is None else value.iloc[:, positions(value.columns, columns, label, "column")]
 
 
-def noun(value: Any) -> str:
-    if isinstance(value, Opaque):
-        return f"of type {clip(value.type_name, 60)}"
-    if isinstance(value, np.ndarray | np.generic):
-        return f"an array of shape {value.shape}" if value.ndim else "a single number"
-    if isinstance(value, list | tuple | dict):
-        return f"a {type(value).__name__} of {len(value)} items"
-    if isinstance(value, str):
-        return f"the text {show(value)}"
-    return "None" if value is None else "a single number" if isinstance(value, int | float) else "no number"
+def positions(labels: Iterable[Any], wanted: Iterable[Any], label: str, what: str) -> list[int]:
+    """Where each wanted label stands. One that occurs twice is matched in order."""
+    places = {key: index for index, key in enumerate(_numbered(labels))}
+    order = _numbered(wanted)
+    require_labels(
+        dict.fromkeys(key for key, _ in places), dict.fromkeys(key for key, _ in order), label, what
+    )
+    if places.keys() != set(order):
+        raise Failure(f"{label} has {len(places)} {what}s, expected {len(order)}.")
+    return [places[key] for key in order]
+
+
+def _numbered(labels: Iterable[Any]) -> list[tuple[Any, int]]:
+    counts: dict[Any, int] = {}
+    numbered = []
+    for label in labels:
+        key = label if isinstance(label, str | int | np.integer) else show(label)  # nan and lists too
+        key = int(label) if isinstance(label, float) and label.is_integer() else key
+        counts[key] = counts.get(key, 0) + 1
+        numbered.append((key, counts[key]))
+    return numbered
+
+
+def require_labels(labels: Any, wanted: Any, label: str, what: str) -> None:
+    missing = [f"has no {what} {show(key)}" for key in wanted if key not in labels]
+    extra = [f"has the {what} {show(key)}, which is not expected" for key in labels if key not in wanted]
+    if missing or extra:
+        raise Failure(f"{label} {', and '.join(missing[:1] + extra[:1])}.")
+
+
+def entry_name(label: str, shape: tuple[int, ...], flat_index: Any) -> str:
+    """Such as "log_p1[4, 0, 0]"."""
+    index = np.unravel_index(flat_index, shape)
+    return f"{label.removeprefix('the ')}[{', '.join(map(str, index))}]" if index else label
 
 
 def _wanted(kind: str, shape: tuple[int, ...]) -> str:
@@ -105,36 +139,11 @@ def _wanted(kind: str, shape: tuple[int, ...]) -> str:
     return f"an array of shape {shape}" if shape else "a single number"
 
 
-def _items(value: Any) -> Any:
-    is_sequence = isinstance(value, list | tuple) and not isinstance(value, Opaque)
-    return value if is_sequence or (isinstance(value, np.ndarray) and value.ndim) else None
-
-
-def _as_numbers(value: Any) -> np.ndarray | None:
-    if isinstance(value, np.ndarray | np.generic | int | float):
-        try:
-            return np.asarray(value, float if type(value) is int and abs(value) > LARGEST_EXACT else None)
-        except OverflowError:
-            return None
-    # Item by item, because numpy would pad every string of a mixed list to the longest one.
-    parts = [_as_numbers(item) for item in value] if _items(value) is not None else [None]
-    if any(part is None or part.shape != parts[0].shape for part in parts):  # type: ignore[union-attr]
-        return None
-    return np.array(parts)
-
-
-def _as_text(value: Any, shape: tuple[int, ...]) -> np.ndarray | None:
-    items = [value] if isinstance(value, str) else _items(value)
-    if items is None or not all(isinstance(item, str) for item in items):
-        return None
-    return np.array(items, dtype=object) if len(items) != np.prod(shape) else np.array(items, dtype="U200")
-
-
 def _fits(received: tuple[int, ...], wanted: tuple[int, ...]) -> bool:
     """A column or a row passes for a vector, and any array of one entry for another."""
-    size = int(np.prod(wanted))
+    size = math.prod(wanted)
     if size <= 1:
-        return int(np.prod(received)) == size
+        return math.prod(received) == size
     return received == wanted or (len(wanted) == 1 and received in ((size, 1), (1, size)))
 
 
@@ -143,8 +152,8 @@ def _as_whole(array: np.ndarray, label: str) -> np.ndarray:
         with np.errstate(invalid="ignore"):
             broken = ~(np.abs(array - array.round()) < ROUNDING)
         if broken.any():
-            raise Failure(f"{entry(label, array, broken.argmax())}, expected a whole number.")
-        if np.abs(array).max(initial=0) > LARGEST_EXACT:
-            return array
-        array = array.round()
-    return array.astype(np.int64)
+            name, value = entry_name(label, array.shape, broken.argmax()), array.flat[broken.argmax()]
+            raise Failure(f"{name} is {show(value)}, expected a whole number.")
+        return array if np.abs(array).max(initial=0) > LARGEST_EXACT else np.rint(array).astype(np.int64)
+    is_huge = not np.can_cast(array.dtype, np.int64) and np.abs(array.ravel()).max(initial=0) >= 2**63
+    return array.astype(object if is_huge else np.int64)

@@ -1,22 +1,34 @@
 """Plain data between two processes: a length, a JSON tree, then the raw bytes of its arrays.
 
-The judge reads whatever a submission sends, so `receive` builds nothing but numbers, text,
-containers and numeric arrays, within a fixed size and depth.
+A value arrives with its own type. A subclass arrives as its base type, whatever offers `__array__` as an
+array, and the rest as `Opaque`. The judge reads what a submission sends, so `receive` builds nothing but
+plain data, within a fixed size and depth.
 """
 
 import io
 import math
-from collections.abc import Iterator
+import numbers
+from collections.abc import Iterator, Mapping
+from itertools import chain
 from json import JSONDecoder, JSONEncoder
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Protocol
 
 import numpy as np
+from msgspec import Struct
+
+from autograder.values import tables
 
 MAX_TREE_BYTES = 1 << 20
 MAX_DEPTH = 24
+MAX_INTEGER_BITS = 1000
 UNLIMITED = 1 << 40
-WORTH_PACKING = 1 << 18
-DTYPES = {np.dtype(code).str for code in "?bBhHiIqQefd"}
+MAX_PACKED = 1 << 22
+MANY_BITS, MANY_NUMBERS = 1 << 18, 256  # past these, packing pays
+TIMES = [
+    f"{kind}8[{unit}]" for kind in "mM" for unit in ("Y", "M", "W", "D", "h", "m", "s", "ms", "us", "ns")
+]
+DTYPES = {np.dtype(code).str for code in (*"?bBhHiIqQefdFD", *TIMES)}
+COLLECTIONS: dict[str, type] = {"list": list, "tuple": tuple, "set": set, "frozenset": frozenset}
 # Bound now, so that a submission that patches the json module still gets its answers out.
 _encode_tree, _decode_tree = JSONEncoder().encode, JSONDecoder().decode
 
@@ -29,7 +41,7 @@ class TooLarge(Malformed):
     """The message is past the size limit."""
 
 
-class Opaque(NamedTuple):
+class Opaque(Struct, frozen=True):
     """Stands for a value that is not plain data."""
 
     type_name: str
@@ -42,17 +54,15 @@ class Stream(Protocol):
 
 def encode(value: Any, limit: int = UNLIMITED) -> Iterator[memoryview]:
     """The pieces of a message. Raises TooLarge before the first piece, not halfway through."""
-    arrays: list[np.ndarray] = []
-    tree = _encode_tree(_to_tree(value, arrays, MAX_DEPTH)).encode()
+    writer = _Writer(nodes=_tree_limit(limit) // 3)  # each takes three bytes or more
+    tree, arrays = _encode_tree(writer.tree(value, MAX_DEPTH)).encode(), writer.arrays
     if len(tree) > _tree_limit(limit) or sum(array.nbytes for array in arrays) > limit:
         raise TooLarge
-    yield memoryview(len(tree).to_bytes(4, "big") + tree)
-    for array in arrays:
-        yield _bytes_of(np.ascontiguousarray(array))
+    return chain([memoryview(len(tree).to_bytes(4, "big") + tree)], map(_bytes_of, arrays))
 
 
-def send(stream: Stream, value: Any, limit: int = UNLIMITED) -> None:
-    for piece in encode(value, limit):
+def write(stream: Stream, pieces: Iterator[memoryview]) -> None:
+    for piece in pieces:
         while piece:
             piece = piece[stream.write(piece) :]
 
@@ -65,7 +75,7 @@ def receive(stream: Stream, limit: int = UNLIMITED) -> Any:
     tree = _fill(stream, memoryview(bytearray(length)))
     try:
         return _Reader(stream, limit).build(_decode_tree(str(tree, "ascii")), MAX_DEPTH)
-    except (ValueError, TypeError, OverflowError, RecursionError) as error:
+    except (ValueError, TypeError, LookupError, OverflowError, RecursionError) as error:
         raise Malformed from error
 
 
@@ -77,13 +87,19 @@ def loads(data: bytes, limit: int = UNLIMITED) -> Any:
     return receive(io.BytesIO(data), limit)
 
 
+def copy(value: Any) -> Any:
+    """What would arrive in another process."""
+    is_simple = type(value) is np.ndarray and value.dtype.str in DTYPES
+    return value.copy() if is_simple else loads(dumps(value))
+
+
 def _tree_limit(limit: int) -> int:
     # Parsed JSON can take thirty times its size in memory, so its limit is far below the arrays'.
     return limit if limit == UNLIMITED else min(limit, MAX_TREE_BYTES)
 
 
 def _bytes_of(array: np.ndarray) -> memoryview:
-    return array.reshape(-1).view(np.uint8).data
+    return np.ascontiguousarray(array).reshape(-1).view(np.uint8).data
 
 
 def _fill(stream: Stream, buffer: memoryview) -> memoryview:
@@ -96,32 +112,95 @@ def _fill(stream: Stream, buffer: memoryview) -> memoryview:
     return buffer
 
 
-def _to_tree(value: Any, arrays: list[np.ndarray], depth: int) -> Any:
-    if depth == 0:
-        return {"opaque": "deeply nested container"}
-    if isinstance(value, np.generic):
-        value = value.item()
-    if value is None or type(value) in (bool, int, float, str):
-        return value
-    if isinstance(value, Opaque):
-        return {"opaque": value.type_name}
-    if isinstance(value, list | tuple):
-        items = [_to_tree(item, arrays, depth - 1) for item in value]
-        return items if isinstance(value, list) else {"tuple": items}
-    if isinstance(value, dict):
-        return {"dict": [[_to_tree(part, arrays, depth - 1) for part in pair] for pair in value.items()]}
-    if isinstance(value, np.ndarray):
-        if value.dtype.str not in DTYPES:
-            return _to_tree(value.tolist(), arrays, depth - 1)
-        if value.dtype == np.uint8 and value.size > WORTH_PACKING and value.max() <= 1:
-            arrays.append(np.packbits(value))  # a pipe is slower than packing and unpacking
-            return {"bits": value.shape}
-        arrays.append(np.asarray(value))
-        return {"array": [value.dtype.str, value.shape]}
-    if isinstance(value, np.random.Generator):
-        # Drawing the seed advances the sender's generator, so that two calls get different draws.
-        return {"rng": int(value.integers(2**63))}
-    return {"opaque": type(value).__name__}
+class _Writer:
+    def __init__(self, nodes: int) -> None:
+        self.arrays: list[np.ndarray] = []
+        self.nodes_left = nodes
+
+    def tree(self, value: Any, depth: int) -> Any:
+        def inner(part: Any) -> Any:
+            return self.tree(part, depth - 1)
+
+        self.nodes_left -= 1
+        if self.nodes_left < 0:
+            raise TooLarge
+        if depth <= 0:
+            return {"opaque": "deeply nested container"}
+        match value:
+            case None | bool() | str():
+                return value
+            case np.ndarray() if value.dtype.str in DTYPES:
+                return self._array(np.asarray(value))
+            case np.generic() if value.dtype.str in DTYPES:
+                return {"scalar": self._array(np.asarray(value))}
+            case int() | numbers.Integral() if int(value).bit_length() > MAX_INTEGER_BITS:
+                return {"opaque": "integer of more than 300 digits"}
+            case int() | numbers.Integral():
+                return int(value)
+            case complex():
+                return {"complex": [value.real, value.imag]}
+            case float() | numbers.Number():  # Fraction and Decimal too
+                return float(value)  # type: ignore[arg-type]
+            case bytes():
+                return {"bytes": value.decode("latin-1")}
+            case Mapping():
+                return {"dict": [[inner(key), inner(item)] for key, item in value.items()]}
+            case list() | tuple() if packed := _packed(value):
+                return {"packed": [*packed[1:], self._array(packed[0])]}
+            case list() | range():
+                return list(map(inner, value))
+            case tuple() | set() | frozenset():
+                name = next(name for name, kind in COLLECTIONS.items() if isinstance(value, kind))
+                return {name: list(map(inner, value))}
+            case np.random.Generator():
+                # Drawing the seed advances the sender's generator, so that two calls get different draws.
+                return {"rng": int(value.integers(2**63))}
+            case _ if tables.is_pandas(value):
+                return {"pandas": inner(tables.take_apart(value))}
+            case _ if hasattr(type(value), "__array__"):
+                array = np.asarray(value)
+                if array.dtype.str in DTYPES:
+                    return self._array(array)
+                if array.dtype.kind in "fiu":  # long doubles, and the other byte order
+                    return self._array(array.astype(float))
+                return {"objects": [array.dtype.kind == "U", array.shape, inner(array.ravel().tolist())]}
+        return {"opaque": value.type_name if isinstance(value, Opaque) else type(value).__name__}
+
+    def _array(self, array: np.ndarray) -> Any:
+        if array.dtype == np.uint8 and array.size > MANY_BITS and array.max() <= 1:
+            self.arrays.append(np.packbits(array))  # a pipe is slower than packing and unpacking
+            return {"bits": array.shape}
+        self.arrays.append(array)
+        return {"array": [array.dtype.str, array.shape]}
+
+
+def _packed(value: Any) -> tuple[np.ndarray, list[str], bool] | None:
+    """Nested lists of many numbers as one array, each level's type, and whether the numbers are Python's.
+
+    The one loss: in a long list that mixes types of numbers, all arrive as the widest.
+    """
+    levels, items, types = list[str](), [value], {type(value)}
+    while types in ({list}, {tuple}) and len(set(map(len, items))) == 1 and len(levels) < MAX_DEPTH:
+        levels.append(types.pop().__name__)
+        if len(items) * len(items[0]) > MAX_PACKED:
+            return None
+        items = list(chain.from_iterable(items))
+        types = set(map(type, items))
+    is_numeric = all(issubclass(kind, int | float | np.number | np.bool_ | np.ndarray) for kind in types)
+    if len(items) < MANY_NUMBERS or not is_numeric or (len(types) > 1 and len(value) < MANY_NUMBERS):
+        return None
+    try:
+        array = np.asarray(value)
+    except ValueError:
+        return None  # ragged
+    is_exact = array.dtype.str in DTYPES and (types != {int} or array.dtype.kind == "i")
+    return (array, levels, types <= {bool, int, float}) if is_exact else None
+
+
+def _unpacked(array: Any, levels: list[type], as_python: bool) -> Any:
+    if len(levels) == 1:
+        return levels[0](array.tolist() if as_python else array)
+    return levels[0](_unpacked(row, levels[1:], as_python) for row in array)
 
 
 class _Reader:
@@ -133,40 +212,61 @@ class _Reader:
         if depth < 0:
             raise Malformed
         match node:
-            case None | bool() | int() | float() | str():
+            case int() if node.bit_length() > MAX_INTEGER_BITS:
+                raise Malformed
+            case None | int() | float() | str():
                 return node
             case list():
                 return [self.build(item, depth - 1) for item in node]
-            case {"tuple": list(items)}:
-                return tuple(self.build(items, depth))
+            case {"tuple": list(items)} | {"set": list(items)} | {"frozenset": list(items)}:
+                return COLLECTIONS[next(iter(node))](self.build(items, depth))
             case {"dict": list(pairs)}:
                 return dict(self.build(pair, depth) for pair in pairs)
-            case {"array": [str(dtype), list(shape)]} if dtype in DTYPES:
-                return self._array(np.dtype(dtype), shape)
-            case {"bits": list(shape)}:
-                self._spend_on(shape, 1)
-                packed = self._array(np.dtype(np.uint8), [-(-math.prod(shape) // 8)])
-                return np.unpackbits(packed, count=math.prod(shape)).reshape(shape)
+            case {"scalar": array}:
+                return self._array(array).reshape(())[()]
+            case {"complex": [float(real), float(imaginary)]}:
+                return complex(real, imaginary)
+            case {"bytes": str(text)}:
+                return text.encode("latin-1")
+            case {"packed": [list(levels), bool(as_python), array]}:
+                array = self._array(array)
+                self._spend_on(array.shape[: len(levels) - 1], 64)
+                self._spend_on(
+                    array.shape if as_python else array.shape[: len(levels)], 8 if as_python else 40
+                )
+                return _unpacked(array, [COLLECTIONS[level] for level in levels], as_python)
+            case {"objects": [bool(is_text), list(shape), items]}:
+                self._spend_on(shape, 8)
+                items = list(self.build(items, depth - 1))
+                if is_text:  # numpy pads each to the longest
+                    self._spend_on([len(items), max(map(str.__len__, items), default=0)], 4)
+                return (np.array(items, str) if is_text else np.fromiter(items, object)).reshape(shape)
+            case {"pandas": parts}:
+                return tables.put_together(self.build(parts, depth - 1))
             case {"rng": int(seed)}:
-                self._spend(4096)
+                self._spend_on([], 4096)
                 return np.random.default_rng(seed)
             case {"opaque": str(name)}:
                 return Opaque(name)
+        return self._array(node)
+
+    def _array(self, node: Any) -> np.ndarray:
+        match node:
+            case {"array": [str(dtype), list(shape)]} if dtype in DTYPES:
+                self._spend_on(shape, np.dtype(dtype).itemsize)
+                array = np.empty(shape, dtype)
+                _fill(self.stream, _bytes_of(array))
+                return array
+            case {"bits": list(shape)}:
+                self._spend_on(shape, 1)
+                packed = self._array({"array": ["|u1", [-(-math.prod(shape) // 8)]]})
+                return np.unpackbits(packed, count=math.prod(shape)).reshape(shape)
         raise Malformed
 
-    def _array(self, dtype: np.dtype, shape: list[Any]) -> np.ndarray:
-        self._spend_on(shape, dtype.itemsize)
-        array = np.empty(shape, dtype)
-        _fill(self.stream, _bytes_of(array))
-        return array
-
-    def _spend_on(self, shape: list[Any], item_bytes: int) -> None:
+    def _spend_on(self, shape: Any, item_bytes: int) -> None:
         if len(shape) > MAX_DEPTH or not all(type(size) is int and size >= 0 for size in shape):
             raise Malformed
         # An empty axis counts as one, or (10**12, 0) would be free to send and endless to walk.
-        self._spend(math.prod(max(size, 1) for size in shape) * item_bytes)
-
-    def _spend(self, size: int) -> None:
-        self.room -= size
+        self.room -= math.prod(max(size, 1) for size in shape) * item_bytes
         if self.room < 0:
             raise TooLarge

@@ -1,51 +1,73 @@
-"""Parse a cell into top-level statements as Jupyter would, losing no more than a broken block."""
+"""Parse a cell into top-level statements, with IPython's own transformer for its syntax."""
 
 import ast
 import re
-import textwrap
 from collections.abc import Iterator
 from typing import NamedTuple
 
-# These run the rest of their cell, or of their line, as ordinary Python.
-TRANSPARENT = ("time", "capture", "prun", "px", "debug", "memit", "snakeviz")
-CELL_MAGIC = re.compile(r"\A(?:[ \t]*(?:#.*)?\n)*[ \t]*%%(\w+)(.*)")
-MAGIC_LINE = re.compile(r"(\s*)([\w.\[\], ]+=\s*)?([%!?])(\w*)\s*(.*)")
-HELP_OR_SHELL = re.compile(r"(\s*)(?:[\w.*]+\?\??\s*$|(?:pip|conda|cd|ls|matplotlib) +[\w./~-])")
+from autograder.worker.shell import IDLE_MAGICS
+
+MAY_BE_IPYTHON = re.compile(r"[%!?]|>>>|In \[|\A\s*[ \t]\S|(?m:^\s*[,;/])")
+PROMPT = re.compile(r"(?m)^\s*In \[\d+\]: ")  # which Python would read as an annotation
+# Alone in a cell, a line magic needs no percent sign.
+AUTOMAGIC = re.compile(
+    r"(?:(?:cd|run|pip|conda|ls|mkdir|matplotlib|load_ext|env|time) +[\w./~'\"-].*|ls|pwd)"
+)
 CONTINUES_BLOCK = re.compile(r"[\s#)\]}]|$|(?:else|elif|except|finally)\b")
 STARTS_DEFINITION = re.compile(r"def |class |@")
 MAX_JOINED_BLOCKS = 200
-PARSE_ERRORS = (SyntaxError, ValueError, RecursionError, MemoryError)
+PARSE_ERRORS = (SyntaxError, ValueError, RuntimeError, MemoryError)
 
 
 class Broken(NamedTuple):
-    """A block that Python cannot read."""
+    """A block that Python cannot read. Jupyter runs nothing of its cell."""
 
-    line: int
+    lineno: int
     message: str
     defines: frozenset[str]
 
 
-def parse_cell(source: str) -> Iterator[ast.stmt | Broken]:
+def parse_cell(source: str) -> list[ast.stmt | Broken]:
     """Line numbers are those of `source`."""
-    if magic := CELL_MAGIC.match(source):
-        name, body = magic[1], source[magic.end() :]
-        if name == "writefile" and (words := magic[2].split()):
-            source = f"__import__('pathlib').Path({words[-1]!r}).write_text({body[1:]!r}, 'utf-8')"
-        elif name in TRANSPARENT:
-            yield from parse_cell("\n" * magic[0].count("\n") + body)
-            return
-        else:
-            return
-    if source.lstrip().startswith(">>> "):  # Jupyter strips the prompts of pasted code
-        source = re.sub(r"(?m)^(>>>|\.\.\.)( |$)", "", source)
-    # Its progress bar needs widgets, which only a live notebook has.
-    lines = textwrap.dedent(source).replace("from tqdm.notebook import", "from tqdm.auto import").split("\n")
+    if AUTOMAGIC.fullmatch(source.strip()):
+        source = source.replace(source.strip(), f"%{source.strip()}")
     try:
-        statements: list[ast.stmt | Broken] = [*ast.parse("\n".join(lines)).body]
-    except PARSE_ERRORS:
-        statements = list(_parse_blocks(lines))
-    for statement in statements:
-        yield from _unwrap_exported_magic(statement)
+        statements: list[ast.stmt | Broken] = [*_parse(source).body]
+    except PARSE_ERRORS as error:
+        statements = list(_parse_blocks(source.split("\n")))
+        if not any(isinstance(statement, Broken) for statement in statements):
+            statements.append(_broken(error, 0, source.split("\n"))._replace(defines=frozenset()))
+    return [inner for statement in statements for inner in _without_plain_magic(statement)]
+
+
+def _parse(source: str) -> ast.Module:
+    try:
+        if not PROMPT.search(source):
+            return ast.parse(source)
+    except SyntaxError:
+        if not MAY_BE_IPYTHON.search(source):
+            raise
+    from IPython.core.inputtransformer2 import TransformerManager
+
+    dropped_lines = "\n" * source[: len(source) - len(source.lstrip())].count("\n")
+    return ast.parse(dropped_lines + TransformerManager().transform_cell(source))  # type: ignore[no-untyped-call]
+
+
+def _without_plain_magic(statement: ast.stmt | Broken) -> list[ast.stmt | Broken]:
+    """Magics that do nothing here go, and timed code stands for itself, so that its lines have names."""
+    match statement:
+        case ast.Expr(ast.Call(ast.Attribute(ast.Call(ast.Name("get_ipython")), method), args)):
+            above = "\n" * (statement.lineno - 1)
+            match method, [arg.value for arg in args if isinstance(arg, ast.Constant)]:
+                case "run_cell_magic", ["time" | "capture", str(options), str(body)] if not options.strip():
+                    return parse_cell(f"{above}\n{body}")
+                case "run_line_magic", ["time", str(code)] if not code.startswith("--"):
+                    return parse_cell(above + code)
+                case (("run_line_magic" | "run_cell_magic"), [name, *_]) if name in IDLE_MAGICS:
+                    return []
+                case ("system", _) | ("run_line_magic", ["load_ext", "autoreload"]):
+                    return []
+    return [statement]
 
 
 def _parse_blocks(lines: list[str]) -> Iterator[ast.stmt | Broken]:
@@ -67,65 +89,21 @@ def _parse_shortest(lines: list[str], start: int, ends: list[int]) -> tuple[list
     errors: list[Exception] = []
     for joined, end in enumerate(ends, start=1):
         try:
-            return [*ast.increment_lineno(_parse_with_magics(lines[start:end]), start).body], joined
+            return [*ast.increment_lineno(_parse("\n".join(lines[start:end])), start).body], joined
         except PARSE_ERRORS as error:
             errors.append(error)
         is_open = re.search("never closed|triple-quoted|EOF", str(errors[-1]))
         if not is_open or (end < len(lines) and STARTS_DEFINITION.match(lines[end])):
             break
-    first = errors[0]
-    line = min(start + (getattr(first, "lineno", None) or 1), ends[0])
-    message = f"{type(first).__name__}: {getattr(first, 'msg', first)}"
-    defines = re.findall(r"^\s*def\s+(\w+)", "\n".join(lines[start : ends[0]]), re.MULTILINE)
-    return [Broken(line, re.sub(r" (\(detected at|on) line \d+\)?", "", message), frozenset(defines))], 1
+    return [_broken(errors[0], start, lines[start : ends[0]])], 1
 
 
-def _parse_with_magics(lines: list[str]) -> ast.Module:
-    """Rewrites only lines that Python rejects, so a `%` inside a string or a formula stays as it is."""
-    while True:
-        try:
-            return ast.parse("\n".join(lines))
-        except SyntaxError as error:
-            index = min(error.lineno or 1, len(lines)) - 1
-            rewritten = _without_magic(lines[index])
-            if rewritten == lines[index] or "\\" in error.msg:
-                raise
-            lines[index], continued = rewritten, lines[index].endswith("\\")
-            while continued and (index := index + 1) < len(lines):
-                lines[index], continued = "", lines[index].endswith("\\")
+def _broken(error: Exception, start: int, lines: list[str]) -> Broken:
+    line = start + min(getattr(error, "lineno", None) or 1, len(lines))
+    defines = re.findall(r"^\s*def\s+(\w+)", "\n".join(lines), re.MULTILINE)
+    return Broken(line, syntax_message(error), frozenset(defines))
 
 
-def _without_magic(line: str) -> str:
-    if magic := MAGIC_LINE.fullmatch(line):
-        indent, target, sign, name, rest = magic.groups("")
-        if sign != "%":
-            return indent + target + "None"
-        return indent + target + _line_magic(name, rest)
-    if other := HELP_OR_SHELL.match(line):
-        return other[1] + "None"
-    return line
-
-
-def _line_magic(name: str, rest: str) -> str:
-    if name in TRANSPARENT and rest:
-        return rest
-    if name == "pylab":
-        return "from pylab import *"
-    if name == "run" and (script := re.search(r"[\w./-]+\.py", rest)):
-        return f"exec(compile(open({script[0]!r}, 'rb').read(), {script[0]!r}, 'exec'), globals())"
-    return "None"
-
-
-def _unwrap_exported_magic(statement: ast.stmt | Broken) -> Iterator[ast.stmt | Broken]:
-    """A notebook exported as a script holds its magics as calls on get_ipython()."""
-    match statement:
-        case ast.Expr(ast.Call(ast.Attribute(ast.Call(ast.Name("get_ipython")), method), args)):
-            words = [arg.value for arg in args if isinstance(arg, ast.Constant)]
-            above = "\n" * (statement.lineno - 1)
-            match method, words:
-                case "run_cell_magic", [str(name), str(options), str(body)]:
-                    yield from parse_cell(f"{above}%%{name} {options}\n{body}")
-                case "run_line_magic", [str(name), str(rest)]:
-                    yield from parse_cell(above + _line_magic(name, rest))
-        case _:
-            yield statement
+def syntax_message(error: Exception) -> str:
+    message = f"{type(error).__name__}: {getattr(error, 'msg', error)}"
+    return re.sub(r" (\(detected at|on) line \d+\)?", "", message)

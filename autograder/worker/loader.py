@@ -1,100 +1,89 @@
-"""Run a submission's statements, one at a time, so that one that fails costs nothing else."""
+"""Run a submission's cells as Jupyter's Run All does, and note what goes wrong."""
 
+import ast
+import inspect
 import os
 import signal
 import sys
 import threading
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
+from functools import cached_property
+from itertools import groupby
+from typing import Any
 
-import numpy as np
-
-from autograder.worker.calling import describe
-from autograder.worker.namespace import Repairs, fresh_namespace
+from autograder.worker.calling import Caller
+from autograder.worker.cells import Broken
 from autograder.worker.output import captured
-from autograder.worker.plan import Plan
-from autograder.worker.statements import Statement
-
-MAX_NOTES = 20
-LARGE_BYTES = 1 << 20
-
-
-class Abandon(Exception):
-    """This process is spoilt: loading must start again, without the statement that spoilt it."""
+from autograder.worker.shell import remember_output
+from autograder.worker.statements import IDS_PER_CELL, Statement
 
 
 class Loader:
-    def __init__(self, plan: Plan, announce: Callable[[int, str, bool], None]) -> None:
-        self.plan = plan
-        self.announce = announce
-        self.namespace = fresh_namespace()
-        self.notes: dict[int, str] = {}
-        self.remarks: dict[str, str] = {}  # by needed name: why its last definition did not take
-        called = plan.functions.union(*(plan.statements[index].calls for index in plan.essential))
-        self._repairs = Repairs(self.namespace, called, plan.needed_names)
-        self._last_bound: dict[str, int] = {}
-        self._tolerates_litter = False
+    def __init__(
+        self, caller: Caller, announce: Callable[[Statement], None], left_out: dict[int, str]
+    ) -> None:
+        self.caller, self.namespace = caller, caller.namespace
+        self.notes = dict(left_out)  # by statement
+        self.unreached: list[int] = []
+        self._announce, self._left_out = announce, left_out
+        self._litterer: Statement | None = None
+        self._awaiting_cell = ""
 
-    def load(self, skip: Collection[int], essentials_only: bool) -> None:
-        plan = self.plan
-        chosen = plan.ordinary
-        if essentials_only:
-            chosen = plan.essential | {i for i in chosen if _prepares_imports(plan.statements[i])}
-        early = [index for index in sorted(chosen - set(skip)) if isinstance(self._run(index), NameError)]
-        # A cell that was moved up may need a name from further down.
-        while early := [i for i in early if i in plan.essential and not self._superseded(i)]:
-            still = [index for index in early if isinstance(self._run(index), NameError)]
-            if still == early:
-                break
-            early = still
-        self._repairs.restore_names()
-        self._free_scratch_data()
+    def run_all(self, statements: Iterable[Statement], skip: Collection[Statement]) -> None:
+        """An error stops its cell, and a cell that cannot be parsed does not start."""
+        for _, members in groupby(statements, lambda statement: statement.cell):
+            cell = list(members)
+            if any(map(_awaits, cell)):
+                self._awaiting_cell = cell[0].cell
+            broken = [statement for statement in cell if isinstance(statement.node, Broken)]
+            stopper = broken[0] if broken else None
+            for statement in broken:
+                self.run(statement)
+            for statement in cell:
+                if not (stopper or statement in skip):
+                    error = self.run(statement, is_last=statement is cell[-1])
+                    stopper = None if error is None else statement
+                if stopper:
+                    self.unreached.append(statement.id)
+                    self._remark(statement, self.notes.get(statement.id) or self.notes[stopper.id])
+        if self._litterer:
+            self.notes.setdefault(
+                self._litterer.id, f"{self._litterer.place}\n  This left a thread or process running."
+            )
 
-    def all_notes(self) -> list[str]:
-        plan = self.plan
-        notes = [note for _, note in sorted(self.notes.items())]
-        if len(notes) > MAX_NOTES:
-            notes[MAX_NOTES:] = [f"{len(notes) - MAX_NOTES} more statements had problems."]
-        skipped = (plan.statements[i] for i in sorted(plan.display - plan.given - plan.ordinary))
-        drawing = (s for s in skipped if not (s.is_import or s.is_definition or "grader" in s.uses))
-        if files := list(dict.fromkeys(statement.file for statement in drawing))[:MAX_NOTES]:
-            notes.append(f"Plots are not drawn while grading, which costs nothing: {', '.join(files)}.")
-        return notes
-
-    def _run(self, index: int) -> BaseException | None:
-        statement = self.plan.statements[index]
-        if statement.code is None:
-            self._note(index, f"{statement.place}\n  Python cannot read this line. {statement.error}")
+    def run(self, statement: Statement, is_last: bool = False) -> BaseException | None:
+        """Returns what it raised. One that was left out counts as done, since Jupyter may get through it."""
+        if statement.id in self._left_out:
+            self._note(statement, self._left_out[statement.id])
             return None
-        self.announce(index, statement.place, index in self.plan.essential)
-        self.notes.pop(index, None)
-        error = self._execute(index, statement)
-        if statement.changes:
-            self._repairs.restore_libraries()
+        if statement.code is None:
+            self._note(statement, f"{statement.place}\n  Python cannot read this line. {statement.error}")
+            return SyntaxError()
+        self._announce(statement)
+        error = self._execute(statement, is_last)
         if isinstance(error, MemoryError):
-            raise Abandon("memory")
-        if not self._tolerates_litter and left_running():
-            if index not in self.plan.essential:
-                raise Abandon("left a thread or process running")
-            self._tolerates_litter = True
-        self._repairs.note(statement.binds)
+            raise error
+        self._litterer = (self._litterer or statement) if any(left_running()) else None
         if error is None:
-            self._last_bound.update(dict.fromkeys(statement.binds, index))
             for name in statement.binds:
-                self.remarks.pop(name, None)
+                self.caller.remarks.pop(name, None)
         else:
-            lines = describe(error, self.namespace).split("\n")
-            details = [line for line in lines[1:] if not line.strip().startswith(statement.place)]
-            self._note(index, "\n".join([statement.place, f"  This {lines[0]}", *details]))
+            summary, *places = self.caller.describe(error).split("\n")
+            places = [line for line in places if not line.strip().startswith(statement.place)]
+            self._note(statement, "\n".join([statement.place, f"  This {summary}", *places]))
         return error
 
-    def _execute(self, index: int, statement: Statement) -> BaseException | None:
+    def _execute(self, statement: Statement, is_last: bool) -> BaseException | None:
         assert statement.code
         note = f"{statement.place}\n  breakpoint() is ignored while grading."
-        sys.breakpointhook = lambda *args, **kwargs: self.notes.update({index: note})
+        sys.breakpointhook = lambda *args, **kwargs: self.notes.update({statement.id: note})
         process = os.getpid()
         try:
             with captured(0):
-                exec(statement.code, self.namespace)
+                if _awaits(statement) or statement.cell == self._awaiting_cell:
+                    value = self._event_loop.run_until_complete(self._evaluate_in_loop(statement))
+                else:
+                    value = eval(statement.code, self.namespace)
         except BaseException as error:
             return error
         finally:
@@ -102,41 +91,39 @@ class Loader:
                 os._exit(0)  # the student forked, and only one process may answer
             if hasattr(signal, "alarm"):
                 signal.alarm(0)
+        if is_last and value is not None:
+            remember_output(statement.id // IDS_PER_CELL, value)
         return None
 
-    def _note(self, index: int, note: str) -> None:
-        self.notes[index] = note
-        statement = self.plan.statements[index]
-        is_definition = statement.is_definition or statement.is_import or statement.code is None
-        names = self.plan.needed_names if is_definition else self.plan.needed_names - self.plan.functions
-        self.remarks.update(dict.fromkeys(statement.binds & names, note))
+    async def _evaluate_in_loop(self, statement: Statement) -> Any:
+        assert statement.code
+        value = eval(statement.code, self.namespace)
+        return await value if _awaits(statement) else value
 
-    def _superseded(self, index: int) -> bool:
-        return any(self._last_bound.get(name, -1) > index for name in self.plan.statements[index].binds)
+    @cached_property
+    def _event_loop(self) -> Any:
+        import asyncio
 
-    def _free_scratch_data(self) -> None:
-        """What scratch cells computed must not use up the memory that the answers need."""
-        statements = self.plan.statements
-        in_functions = set().union(*(statement.uses for statement in statements if statement.is_definition))
-        for name in set().union(*(statement.binds for statement in statements)) - self.plan.needed_names:
-            value = self.namespace.get(name)
-            is_large = isinstance(value, np.ndarray) and value.nbytes > LARGE_BYTES
-            if is_large or not (callable(value) or name in in_functions):
-                self.namespace.pop(name, None)
+        return asyncio.new_event_loop()
+
+    def _note(self, statement: Statement, note: str) -> None:
+        self.notes[statement.id] = note
+        self._remark(statement, note)
+
+    def _remark(self, statement: Statement, note: str) -> None:
+        is_definition = statement.is_import or isinstance(statement.node, ast.FunctionDef | Broken)
+        names = statement.binds if is_definition else statement.binds.difference(self.caller.functions)
+        self.caller.remarks.update(dict.fromkeys(names, note))
 
 
-def left_running() -> bool:
-    if threading.active_count() > 1:
-        return True
-    if sys.platform == "win32":
-        return False
+def _awaits(statement: Statement) -> bool:
+    return bool(statement.code and statement.code.co_flags & inspect.CO_COROUTINE)
+
+
+def left_running() -> tuple[int, bool]:
+    """How many other threads there are, tqdm's own aside, and whether a child process runs."""
+    threads = sum(not type(thread).__module__.startswith("tqdm") for thread in threading.enumerate()) - 1
     try:
-        while os.waitpid(-1, os.WNOHANG)[0]:
-            pass
-    except ChildProcessError:
-        return False
-    return True
-
-
-def _prepares_imports(statement: Statement) -> bool:
-    return statement.is_import or "sys.path" in statement.text or "write_text" in statement.text
+        return threads, os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT) is None
+    except (ChildProcessError, AttributeError):  # not every system has waitid
+        return threads, False

@@ -1,41 +1,102 @@
 """Answers from functions in this very process: a student's live notebook, or the instructor's own code."""
 
-from collections.abc import Collection, Mapping
-from typing import Any
+import builtins
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, nullcontext
+from functools import partial
+from types import ModuleType
+from typing import Any, NoReturn
 
-import numpy as np
-
+from autograder.homework import Homework
 from autograder.values import wire
-from autograder.worker import calling
-from autograder.worker.calling import Namespace, Outcome, StandIn
+from autograder.values.messages import Call, Outcome, Reading, StandIn
+from autograder.worker.calling import Caller, Namespace
+from autograder.worker.packages import Environment
+
+KERNEL_MODULES = ("autograder", "ipykernel")  # what is in every notebook, whatever the student imports
 
 
 class LocalAnswers:
-    is_used = False  # there is no fresher state to go back to
+    readings: tuple[Reading, ...] = ("jupyter",)
+    is_settled = False
 
-    def __init__(self, namespace: Namespace, graded: Collection[str]) -> None:
-        self.namespace, self._graded = namespace, graded
+    def __init__(self, namespace: Namespace, homework: Homework, like_gradescope: bool = False) -> None:
+        """With `like_gradescope`, an answer fails if it uses a package that the autograder lacks."""
+        self._environment = Environment(homework.packages, homework.modules, homework.python)
+        self._caller = Caller(namespace, homework.signatures, self._environment)
+        self._guard = self._without_other_packages if like_gradescope else nullcontext
 
-    def call(
-        self,
-        name: str,
-        args: tuple[Any, ...],
-        kwargs: dict[str, Any],
-        stand_ins: Mapping[str, StandIn],
-        seconds: float,
-    ) -> Outcome:
+    def begin_check(self, reading: Reading, fresh: bool) -> bool:
+        return False  # there is no fresher state to go back to
+
+    def call(self, call: Call, stand_ins: Mapping[str, StandIn], seconds: float) -> Outcome:
         """Nothing here enforces `seconds`: in a notebook, the stop button does."""
-        args, kwargs = tuple(map(_copy, args)), {key: _copy(value) for key, value in kwargs.items()}
-        outcome = calling.call(self.namespace, name, args, kwargs, stand_ins, self._graded)
-        return outcome._replace(value=_copy(outcome.value))
+        args, kwargs = tuple(map(wire.copy, call.args)), wire.copy(call.kwargs)
+        copying = {name: partial(_answer_with_copy, stand_in) for name, stand_in in stand_ins.items()}
+        with self._guard():
+            outcome = self._caller.call(Call(call.name, args, kwargs), copying)
+        try:
+            outcome.value = wire.copy(outcome.value)
+        except Exception as error:
+            return self._caller.failure(call.name, error)
+        return outcome
 
     def end_check(self, passed: bool) -> None:
         """A live namespace cannot be reset."""
 
-    def forget(self) -> None:
-        """Nor can it forget what it has seen."""
+    def notes(self) -> list[str]:
+        if lacking := sorted(set(self._foreign_names().values())):
+            names, advice = ", ".join(lacking), self._environment.advice
+            return [f"You import {names}, which will fail once you hand in, and stop its cell. {advice}"]
+        return []
+
+    def _foreign_names(self) -> dict[str, str]:
+        """The globals that come from a package that the autograder lacks, each with that package."""
+        found = {}
+        for name, value in self._caller.namespace.items():
+            source = value if isinstance(value, type) or callable(value) else type(value)
+            module = value.__name__ if isinstance(value, ModuleType) else getattr(source, "__module__", None)
+            if isinstance(module, str) and (package := self._lacking(module)) and not name.startswith("_"):
+                found[name] = package
+        return found
+
+    def _lacking(self, module: str) -> str:
+        package = module.partition(".")[0]
+        spec = getattr(sys.modules.get(package), "__spec__", None)
+        return package if package not in KERNEL_MODULES and self._environment.lacks(package, spec) else ""
+
+    @contextmanager
+    def _without_other_packages(self) -> Iterator[None]:
+        namespace, real_import = self._caller.namespace, builtins.__import__
+
+        def guarded_import(name: str, scope: Any = None, *args: Any, **kwargs: Any) -> Any:
+            module = real_import(name, scope, *args, **kwargs)
+            if scope is namespace and (package := self._lacking(name)):
+                _Absent(package).refuse()
+            return module
+
+        foreign = self._foreign_names()
+        saved = {name: namespace[name] for name in foreign}
+        namespace.update({name: _Absent(package) for name, package in foreign.items()})
+        builtins.__import__ = guarded_import  # type: ignore[assignment]
+        try:
+            yield
+        finally:
+            builtins.__import__ = real_import
+            namespace.update(saved)
 
 
-def _copy(value: Any) -> Any:
-    """What a worker would get: the function may change its arguments, and keep its result."""
-    return value.copy() if isinstance(value, np.ndarray) else wire.loads(wire.dumps(value))
+class _Absent:
+    def __init__(self, package: str) -> None:
+        self._package = package
+
+    def refuse(self, *args: Any, **kwargs: Any) -> NoReturn:
+        raise ModuleNotFoundError(f"No module named {self._package!r}", name=self._package)
+
+    __call__ = __getattr__ = __getitem__ = __iter__ = __len__ = refuse
+
+
+def _answer_with_copy(stand_in: StandIn, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Any, ...]:
+    """The caller may change what it gets, and a recorded result is used again."""
+    return tuple(map(wire.copy, stand_in(args, kwargs)))

@@ -1,101 +1,137 @@
-"""Which statements of a submission run.
-
-Whatever the student wrote runs, except code that only shows things: plots, `grader` calls and the
-handout's unchanged demonstrations. Those run too as soon as other code needs a name that they set.
-"""
+"""Which statements the answers may depend on, and which only draw. Every doubt counts as a dependency."""
 
 import ast
-from bisect import bisect_left
+import sys
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
+from itertools import groupby
 
 from autograder.worker.statements import Statement
 
-DISPLAY_PACKAGES = {"matplotlib", "mpl_toolkits", "pylab", "seaborn", "IPython", "autograder", "otter"}
-# With these, code can reach any global name, so no statement can be shown to be unneeded.
-DYNAMIC_LOOKUPS = {"globals", "eval", "exec"}
+OUTSIDE = "<files, libraries and names made at run time>"  # a name that every answer is taken to read
+LOOKUPS = {"globals", "locals", "vars", "eval", "exec", "_", "Out", "__main__", "__globals__"}
+REACH_OUTSIDE = {
+    *LOOKUPS - {"_", "Out"},
+    *"""get_ipython setattr delattr __builtins__ builtins __import__ __dict__ modules path environ chdir open
+    write write_text write_bytes dump save savez savez_compressed savetxt tofile to_csv seterr getcontext
+    setrecursionlimit set_printoptions filterwarnings simplefilter""".split(),  # noqa: SIM905
+}
+CONSTANT_PARTS = (ast.Constant, ast.Name, ast.Attribute, ast.Tuple, ast.BinOp, ast.UnaryOp)
+DRAWING = {"matplotlib", "mpl_toolkits", "pylab"}
 
 
 class Plan:
-    """The sets hold indices into `statements`."""
+    def __init__(
+        self,
+        statements: list[Statement],
+        functions: list[str],
+        given: Collection[str],
+        modules: Collection[str],
+    ) -> None:
+        """`given` names the cells that are the handout's own, unchanged. `modules` can be imported."""
+        self._statements, self._given = statements, given
+        self._libraries = {*sys.stdlib_module_names, *modules}
+        self._plain = set(filter(self._is_plain, statements))
+        self._binders: dict[str, list[Statement]] = defaultdict(list)
+        self._users: dict[str, list[Statement]] = defaultdict(list)
+        for statement in statements:
+            for name in statement.binds | statement.sets | {f".{name}" for name in statement.patches}:
+                self._binders[name].append(statement)
+            for name in statement.reads | statement.sets | self._outside(statement):
+                self._users[name].append(statement)
+        self.needed = self._needed(functions)
+        self.is_settled = self._is_settled()
+        drawing = (s for s in statements if _roots(s) & DRAWING and s.is_import)
+        self.drawing = self._users_of(name for statement in drawing for name in statement.binds)
 
-    def __init__(self, statements: list[Statement], functions: Collection[str], given: str) -> None:
-        self.statements = statements
-        self.functions = set(functions)
-        self._binders: dict[str, list[int]] = defaultdict(list)
-        self._changers: dict[str, list[int]] = defaultdict(list)
-        self._index_names()
-        self.essential, self.needed_names = self._essential()
-        self.display = self._display()
-        self.given = {i for i, s in enumerate(statements) if s.text and f"\n{s.text}\n" in f"\n{given}\n"}
-        self.ordinary = self._with_inputs(set(range(len(statements))) - self.display - self.given)
-        self.ordinary |= self.essential
-
-    def _index_names(self) -> None:
-        modules = {name for statement in self.statements if statement.is_import for name in statement.binds}
-        sets_globals = {name: s.changes for s in self.statements if s.is_definition for name in s.binds}
-        for index, statement in enumerate(self.statements):
-            for name in statement.binds:
-                self._binders[name].append(index)
-            indirectly = (name for called in statement.calls for name in sets_globals.get(called, ()))
-            for name in (statement.changes - modules).union(indirectly):
-                self._changers[name].append(index)
-
-    def _essential(self) -> tuple[set[int], set[str]]:
-        """What the graded functions depend on: the statements, and the global names."""
-        chosen: set[int] = set()
-        names: set[str] = set()
-        pending = [*self.functions, "*"]
-        while pending:
-            name = pending.pop()
-            if name in names:
-                continue
-            names.add(name)
-            if name in DYNAMIC_LOOKUPS:
-                pending += list(self._binders)
-            for index in (*self._binders[name], *self._changers[name]):
-                if index not in chosen:
-                    chosen.add(index)
-                    pending += self.statements[index].uses
-        return chosen, names
-
-    def _display(self) -> set[int]:
-        display: set[int] = set()
-        display_names = {"grader"}
-        for index, statement in enumerate(self.statements):
-            shows = statement.modules & DISPLAY_PACKAGES or statement.uses & display_names
-            if shows and index not in self.essential:
-                display.add(index)
-            if shows and not statement.binds & self.functions:
-                display_names |= statement.binds
-            else:
-                display_names -= statement.binds
-        # In a cell that draws, assignments and prints only prepare the figure. A script is not such a cell.
-        drawn = (self.statements[index] for index in display)
-        cells = {s.file for s in drawn if not (s.is_import or s.is_definition or s.file.endswith(".py"))}
-        return display | {
-            index for index, s in enumerate(self.statements) if s.file in cells and _only_computes(s)
+    def skippable(self) -> set[Statement]:
+        """Figures, `grader` and the handout's demonstrations, with all that uses what they set."""
+        if not self.is_settled:
+            return set()
+        skipped = {
+            s
+            for s in self._statements
+            if s not in self.needed and (self._is_pyplot(s) or (s.cell in self._given and not s.is_import))
         }
+        skipped |= self._users_of(["grader", *(name for statement in skipped for name in statement.binds)])
+        return (skipped | self.drawing) - self.needed
 
-    def _with_inputs(self, chosen: set[int]) -> set[int]:
-        """Adds, for each name that a chosen statement reads, the statement that last set it."""
-        pending = list(chosen)
+    def _is_plain(self, statement: Statement) -> bool:
+        """Running it calls none of the student's code, and makes nothing that could change later."""
+        match statement.node:
+            case ast.Import() | ast.ImportFrom():
+                return _roots(statement) <= self._libraries and not _is_star_import(statement)
+            case ast.FunctionDef(args=args, decorator_list=[]) | ast.Assign([ast.Name()], ast.Lambda(args)):
+                return all(_is_constant(value) for value in (*args.defaults, *args.kw_defaults) if value)
+            case ast.Assign([ast.Name()], value) | ast.AnnAssign(ast.Name(), _, ast.expr() as value):
+                return _is_constant(value)
+            case ast.Expr(ast.Constant()):
+                return True
+        return False
+
+    def _is_pyplot(self, statement: Statement) -> bool:
+        """An import of matplotlib that cannot fail."""
+        match statement.node:
+            case ast.Import([ast.alias("matplotlib" | "matplotlib.pyplot")]):
+                return statement in self._plain
+            case ast.ImportFrom("matplotlib", [ast.alias("pyplot")]):
+                return statement in self._plain
+        return False
+
+    def _outside(self, statement: Statement) -> set[str]:
+        words = statement.reads | statement.attributes | statement.modules
+        reaches = words & REACH_OUTSIDE or _is_star_import(statement) or _roots(statement) - self._libraries
+        return {OUTSIDE} if reaches and statement.cell not in self._given else set()
+
+    def _needed(self, functions: list[str]) -> set[Statement]:
+        """What sets a name that the answers read, what may change its value, and the same for all those."""
+        needed: set[Statement] = set()
+        names, pending, changeable = set[str](), [*functions, OUTSIDE], set[str]()
         while pending:
-            index = pending.pop()
-            for name in self.statements[index].uses:
-                binders = self._binders[name]
-                earlier = bisect_left(binders, index)
-                for binder in binders[max(earlier - 1, 0) :][:1]:
-                    if binder not in chosen:
-                        chosen.add(binder)
-                        pending.append(binder)
-        return chosen
+            if (name := pending.pop()) in names:
+                continue
+            if name in LOOKUPS:
+                return set(self._statements)
+            names.add(name)
+            found = set(self._binders[name])
+            if name == OUTSIDE or any(s not in self._plain or name in s.sets for s in found):
+                found |= self._users_of([name], changeable) - self._plain
+            for statement in found - needed:
+                needed.add(statement)
+                pending += [*statement.reads, *statement.modules & LOOKUPS, *statement.attributes & LOOKUPS]
+                pending += [f".{name}" for name in statement.attributes | statement.reads]
+            pending += [f".{name}"] * (name in functions)
+        return needed
+
+    def _users_of(self, names: Iterable[str], seen: set[str] | None = None) -> set[Statement]:
+        """The statements that use these names, or use a name that one of those sets, and so on."""
+        users, pending, seen = set[Statement](), list(names), set() if seen is None else seen
+        while pending:
+            if (name := pending.pop()) not in seen:
+                seen.add(name)
+                users.update(self._users[name])
+                pending += [name for user in self._users[name] for name in user.binds | user.sets]
+        return users
+
+    def _is_settled(self) -> bool:
+        """The answers rest on plain statements alone, and none stands below one that could stop its cell."""
+        for _, cell in groupby(self._statements, lambda statement: statement.cell):
+            could_stop = False
+            for statement in cell:
+                is_other_import = statement.is_import and statement not in self.needed
+                could_stop |= not (statement in self._plain or is_other_import or statement.code is None)
+                if could_stop and statement in self.needed:
+                    return False
+        return True
 
 
-def _only_computes(statement: Statement) -> bool:
-    match statement.node:
-        case ast.Assign() if statement.binds:
-            return True
-        case ast.Expr(ast.Call(ast.Name("print" | "display"))):
-            return True
-    return False
+def _roots(statement: Statement) -> set[str]:
+    return {module.partition(".")[0] for module in statement.modules}
+
+
+def _is_star_import(statement: Statement) -> bool:
+    return isinstance(statement.node, ast.ImportFrom) and statement.node.names[0].name == "*"
+
+
+def _is_constant(value: ast.expr) -> bool:
+    return all(isinstance(part, CONSTANT_PARTS) for part in ast.walk(value) if isinstance(part, ast.expr))

@@ -1,90 +1,105 @@
-"""The process that holds a submission: it loads it once, then answers the judge's calls.
-
-Messages are tuples whose first item names them. Nothing here is trusted once loading starts.
-"""
+"""The process that holds a submission: it loads it once, then answers the judge's calls."""
 
 import os
 import random
 import sys
 import time
+from collections.abc import Callable
 from functools import partial
 from typing import Any, NoReturn
 
 import numpy as np
 
-from autograder.values import wire
-from autograder.worker import calling
-from autograder.worker.loader import Abandon, Loader, left_running
+from autograder.values import messages, wire
+from autograder.values.messages import Call, Dismiss, Load, Loaded, Message, OverLimit, Reading, Starting
+from autograder.worker.accommodations import accommodate
+from autograder.worker.calling import Caller
+from autograder.worker.loader import Loader, left_running
 from autograder.worker.output import captured
+from autograder.worker.packages import Environment
 from autograder.worker.plan import Plan
-from autograder.worker.statements import Statement, read_statements
+from autograder.worker.rescue import Rescue
+from autograder.worker.shell import fresh_namespace
+from autograder.worker.statements import IDS_PER_CELL, Statement, read_cell
 
 DISMISSED = 113  # the exit code of a fork that the judge has asked to leave
 SEED = 0
-LARGE_CELL = 5000
+MAX_NOTES = 20
 
 
 class Worker:
-    def __init__(self, requests: int, replies: int) -> None:
-        self.requests = open(requests, "rb", buffering=0)  # noqa: SIM115
-        self.replies = open(replies, "wb", buffering=0)  # noqa: SIM115
-        self.namespace: calling.Namespace = {}
-        self.functions: list[str] = []
-        self.result_bytes = self.output_characters = 0
+    _request: Load
+    _caller: Caller
 
-    def run(self, isolation: list[str], after_fork: Any = None) -> NoReturn:
+    def __init__(self, requests: int, replies: int) -> None:
+        self._requests = open(requests, "rb", buffering=0)  # noqa: SIM115
+        self._replies = open(replies, "wb", buffering=0)  # noqa: SIM115
+
+    def run(self, isolation: list[str], after_fork: Callable[[], None] | None = None) -> NoReturn:
         """With `after_fork`, forks answer the calls and the loaded state stays clean. Each calls it first."""
         try:
-            self.send("ready", isolation)
-            self._load(**wire.receive(self.requests))
-            while after_fork is None:
-                self._serve()
-            while True:
+            self._send(messages.Ready(isolation))
+            if isolation:
+                accommodate()
+            self._request = self._receive()
+            loaded = self._load()
+            loaded.forks = bool(after_fork) and not left_running()[0]  # a fork would lose the threads
+            self._send(loaded)
+            while after_fork and loaded.forks:
                 self._serve_in_fork(after_fork)
+            self._serve()
+        except MemoryError:
+            self._send(OverLimit("memory"))
         finally:
             os._exit(1)  # skip the exit handlers and threads that the submission left
 
-    def send(self, *message: Any) -> None:
-        wire.send(self.replies, message, self.result_bytes or wire.UNLIMITED)
+    def _send(self, message: Message, limit: int = wire.UNLIMITED) -> None:
+        wire.write(self._replies, messages.encode(message, limit))
 
-    def _load(
-        self,
-        cells: dict[str, str],
-        functions: list[str],
-        given: str,
-        skip: list[int],
-        essentials_only: bool,
-        result_bytes: int,
-        output_characters: int,
-    ) -> None:
-        self.functions, self.result_bytes, self.output_characters = functions, result_bytes, output_characters
-        # After the standard library, so that a stray random.py cannot break it; before other packages.
-        first_package = next((i for i, p in enumerate(sys.path) if p.endswith("-packages")), len(sys.path))
-        sys.path[first_package:first_package] = [os.getcwd(), ""]
-        sys.argv = [""]
-        _seed_randomness()
-        loader = Loader(Plan(self._read(cells, skip), functions, given), partial(self.send, "starting"))
-        try:
-            loader.load(skip, essentials_only)
-        except Abandon as reason:
-            self.send("abandoned", str(reason))
-            return
-        self.namespace = loader.namespace
+    def _receive(self) -> Any:
+        return messages.receive(self._requests, messages.Request)
+
+    def _load(self) -> Loaded:
+        request = self._request
+        environment = _prepare_interpreter(request)
+        statements = self._read_cells()
+        self._caller = Caller(fresh_namespace(), request.functions, environment)
+        given = {name for name, source in request.cells.items() if source.strip() in request.given}
+        # The handout's imports come first in a rescue, in case the student has deleted their cell.
+        handout = read_cell(0, "the handout", "\n".join(request.given)) if request.reading == "rescue" else []
+        imports = [statement for statement in handout if statement.is_import]
+        plan = Plan([*imports, *statements], request.functions, {*given, "the handout"}, environment.modules)
+        loader = Loader(
+            self._caller, lambda s: self._send(Starting(s.id, s.place, s in plan.needed)), request.left_out
+        )
+        skipped = plan.skippable() if request.reading == "quick" else set()
+        if request.reading == "rescue":
+            rescue = Rescue(loader, {*request.unreached, *(statement.id for statement in imports)})
+            rescue.run_all([statement for statement in (*imports, *statements) if statement in plan.needed])
+        else:
+            loader.run_all(statements, {*statements} - plan.needed if request.only_needed else skipped)
         sys.breakpointhook = lambda *args, **kwargs: None
         _seed_randomness()
-        self.send("loaded", loader.all_notes(), loader.remarks)
+        further: list[Reading] = ["jupyter", "rescue"] if skipped else ["rescue"]
+        is_settled = plan.is_settled and {s.id for s in plan.needed}.isdisjoint(loader.unreached)
+        own = [s for s in statements if not (s.cell in given or s.is_import or "grader" in s.reads)]
+        notes = _notes(
+            loader, [s.cell for s in own if s in skipped], [s.cell for s in own if s in plan.drawing]
+        )
+        is_valid = all(statement.code for statement in statements)
+        return Loaded(notes, loader.unreached, further, is_settled, is_valid, forks=False)
 
-    def _read(self, cells: dict[str, str], skip: list[int]) -> list[Statement]:
-        """Reading a huge cell is a step with a negative index, which can be left out like a statement."""
-        statements = []
-        for number, (name, source) in enumerate(cells.items(), start=1):
-            if -number not in skip:
-                if len(source) > LARGE_CELL:
-                    self.send("starting", -number, f"{name}: reading {len(source):,} characters", False)
-                statements += read_statements({name: source})
+    def _read_cells(self) -> list[Statement]:
+        """Reading a cell is a step of its own, which can be left out like a statement."""
+        statements: list[Statement] = []
+        cells = ((name, source) for name, source in self._request.cells.items() if source.strip())
+        for number, (name, source) in enumerate(cells, start=1):
+            if (step := number * IDS_PER_CELL) not in self._request.left_out:
+                self._send(Starting(step, f"{name}: reading {len(source):,} characters", False))
+                statements += read_cell(number, name, source, statements[-1].flags if statements else 0)
         return statements
 
-    def _serve_in_fork(self, after_fork: Any) -> None:
+    def _serve_in_fork(self, after_fork: Callable[[], None]) -> None:
         state = random.getstate()
         child = _fork()
         if child == 0:
@@ -97,26 +112,54 @@ class Worker:
             os._exit(code if code >= 0 else 128 - code)
 
     def _serve(self) -> None:
-        process = os.getpid()
-        while (request := wire.receive(self.requests)) is not None:
-            name, args, kwargs, replaced = request
-            stand_ins = {other: partial(self._ask_judge, other) for other in replaced}
-            with captured(self.output_characters) as sink:
-                outcome = calling.call(self.namespace, name, args, kwargs, stand_ins, self.functions)
+        process, running = os.getpid(), left_running()
+        while not isinstance(call := self._receive(), Dismiss):
+            stand_ins = {name: partial(self._ask_judge, name) for name in call.stand_ins}
+            with captured(self._request.output_characters) as sink:
+                outcome = self._caller.call(call, stand_ins)
             if os.getpid() != process:
                 os._exit(0)  # the student forked, and only one process may answer
+            outcome.printed, outcome.littered = sink.text(), left_running() > running
             try:
-                self.send("done", *outcome._replace(printed=sink.text()), left_running())
+                pieces = messages.encode(outcome, self._request.result_bytes)
             except wire.TooLarge:
-                self.send("too large")
-            del request, args, kwargs, outcome  # free large arrays before the next ones arrive
+                pieces = messages.encode(OverLimit("result"))
+            except Exception as error:  # from a method of the result
+                pieces = messages.encode(self._caller.failure(call.name, error))
+            wire.write(self._replies, pieces)
+            del call, outcome, pieces  # free large arrays before the next ones arrive
 
     def _ask_judge(self, name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Any, ...]:
         try:
-            self.send("stand in", name, args, kwargs)
+            self._send(Call(name, args, kwargs), self._request.result_bytes)
         except wire.TooLarge:
             return ()
-        return wire.receive(self.requests)
+        return self._receive().result
+
+
+def _prepare_interpreter(request: Load) -> Environment:
+    # As in a kernel: after the standard library, so that a stray random.py cannot break it.
+    first_package = next((i for i, p in enumerate(sys.path) if p.endswith("-packages")), len(sys.path))
+    sys.path[first_package:first_package] = ["", os.getcwd()]
+    sys.argv = [""]
+    sys.setswitchinterval(1e-4)  # or a thread that was left spinning would hold up every message
+    _seed_randomness()
+    environment = Environment(request.packages, request.modules, request.python)
+    environment.enforce()
+    return environment
+
+
+def _notes(loader: Loader, skipped_cells: list[str], drawing_cells: list[str]) -> list[str]:
+    notes = [note for _, note in sorted(loader.notes.items())]
+    if len(notes) > MAX_NOTES:
+        notes[MAX_NOTES:] = [f"{len(notes) - MAX_NOTES} more statements had problems."]
+    if cells := list(dict.fromkeys(skipped_cells))[:MAX_NOTES]:
+        notes.append(
+            f"No answer depends on the figures and trials in {', '.join(cells)}, so they were not run."
+        )
+    elif cells := list(dict.fromkeys(drawing_cells))[:MAX_NOTES]:
+        notes.append(f"Figures are not shown while grading: {', '.join(cells)}.")
+    return notes
 
 
 def _fork() -> int:
@@ -131,7 +174,7 @@ def _seed_randomness() -> None:
     """Unseeded generators too, so that a submission gets the same score every time."""
     random.seed(SEED)
     np.random.seed(SEED)
-    vars(np.random.bit_generator)["randbits"] = random.getrandbits
+    vars(np.random.bit_generator)["randbits"] = random.Random(SEED).getrandbits
 
 
 def take_standard_streams() -> tuple[int, int]:

@@ -1,112 +1,102 @@
-"""A submission as compiled top-level statements, each with the global names that it reads and sets."""
+"""A submission as compiled top-level statements, each with the names that it reads and sets."""
 
 import __future__
 
 import ast
+import dis
 import linecache
-from collections.abc import Iterator
 from types import CodeType
 
-from autograder.worker.calling import clip, place
-from autograder.worker.cells import PARSE_ERRORS, Broken, parse_cell
+from autograder.values.arrays import clip
+from autograder.worker.calling import place
+from autograder.worker.cells import PARSE_ERRORS, Broken, parse_cell, syntax_message
 
-SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
-INNER_SCOPES = (*SCOPES, ast.Lambda, ast.comprehension)
+IDS_PER_CELL = 1_000_000  # a statement keeps its id when another cell is left out
+LAZY_ANNOTATIONS = __future__.annotations.compiler_flag
+# Of each instruction that names something, the set that the name goes into.
+NAME_SETS = {
+    "LOAD_NAME": "reads",
+    "LOAD_GLOBAL": "reads",
+    "LOAD_FROM_DICT_OR_GLOBALS": "reads",
+    "STORE_NAME": "binds",
+    "DELETE_NAME": "binds",
+    "STORE_GLOBAL": "sets",
+    "DELETE_GLOBAL": "sets",
+    "LOAD_ATTR": "attributes",
+    "LOAD_METHOD": "attributes",
+    "IMPORT_FROM": "attributes",
+    "STORE_ATTR": "patches",
+    "DELETE_ATTR": "patches",
+    "IMPORT_NAME": "modules",
+}
 
 
 class Statement:
-    def __init__(self, node: ast.stmt | Broken, file: str, lines: list[str]) -> None:
-        self.file = file
-        self.node = node
+    def __init__(self, node: ast.stmt | Broken, id: int, cell: str, lines: list[str], flags: int) -> None:
+        self.node, self.id, self.cell = node, id, cell
         self.code: CodeType | None = None
-        self.error = ""
-        self.text = ""
+        self.error = ""  # why there is no code
+        self.reads: set[str] = set()  # global names, also in the functions that it defines
         self.binds: set[str] = set()
-        self.changes: set[str] = set()  # objects it may change in place, and `global` names of a function
-        self.uses: set[str] = set()
-        self.calls: set[str] = set()
-        self.modules: set[str] = set()  # top-level packages that it imports
+        self.sets: set[str] = set()  # names that its functions declare `global`, and assign
+        self.attributes: set[str] = set()
+        self.patches: set[str] = set()  # attributes that it assigns
+        self.modules: set[str] = set()
+        line, self.flags = node.lineno, flags  # of the compiler, for the statements below it too
         if isinstance(node, Broken):
-            line, self.error, self.binds = node.line, node.message, set(node.defines)
+            self.error, self.binds = node.message, set(node.defines)
         else:
-            self.text = "\n".join(lines[node.lineno - 1 : node.end_lineno])
-            self._find_names(node)
-            line = self._compile(node)
-        self.place = f"{place(file, line)}: {clip(''.join(lines[line - 1 : line]).strip(), 120)}"
-
-    @property
-    def is_definition(self) -> bool:
-        return isinstance(self.node, SCOPES)
+            try:
+                self._compile(node, flags | ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
+            except PARSE_ERRORS as error:
+                self.error, line = syntax_message(error), getattr(error, "lineno", None) or line
+                self.binds = {node.name} if isinstance(node, ast.FunctionDef) else set()
+        self.place = f"{place(cell, line)}: {clip(''.join(lines[line - 1 : line]).strip(), 120)}"
 
     @property
     def is_import(self) -> bool:
         return isinstance(self.node, ast.Import | ast.ImportFrom)
 
-    def _compile(self, node: ast.stmt) -> int:
-        # Annotations stay unevaluated, so that a cell moved above its imports still defines its function.
-        flags = __future__.annotations.compiler_flag
-        try:
-            self.code = compile(ast.Module([node], []), self.file, "exec", flags, dont_inherit=True)
-        except PARSE_ERRORS as error:
-            self.error = f"{type(error).__name__}: {getattr(error, 'msg', error)}"
-            return getattr(error, "lineno", None) or node.lineno
-        self.uses &= set(_global_names(self.code))
-        return node.lineno
+    @property
+    def is_stub(self) -> bool:
+        """It only holds a place, as `rate = ...` does, or a function that is not written yet."""
+        match self.node:
+            case ast.FunctionDef(body=body):
+                return all(map(_does_nothing, body))
+            case ast.Assign(value=ast.Constant(value)):
+                return value is None or value is ...
+        return False
 
-    def _find_names(self, node: ast.stmt) -> None:
-        pending: list[tuple[ast.AST, bool]] = [(node, True)]
+    def _compile(self, node: ast.stmt, flags: int) -> None:
+        if isinstance(node, ast.Expr):  # its value may be the cell's output
+            self.code = compile(ast.Expression(node.value), self.cell, "eval", flags, dont_inherit=True)
+        else:
+            self.code = compile(ast.Module([node], []), self.cell, "exec", flags, dont_inherit=True)
+        self.flags |= self.code.co_flags & LAZY_ANNOTATIONS
+        pending = [self.code]
         while pending:
-            part, top_level = pending.pop()
-            if isinstance(part, ast.Name):
-                if isinstance(part.ctx, ast.Load):
-                    self.uses.add(part.id)
-                elif top_level:
-                    self.binds.add(part.id)
-                continue
-            if isinstance(part, ast.Global):
-                self.changes.update(part.names)
-            elif isinstance(part, ast.Call) and isinstance(part.func, ast.Name):
-                self.calls.add(part.func.id)
-            if top_level:
-                self._note_effect(part)
-                top_level = not isinstance(part, INNER_SCOPES)
-            pending.extend((child, top_level) for child in ast.iter_child_nodes(part))
-
-    def _note_effect(self, part: ast.AST) -> None:
-        match part:
-            case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
-                self.binds.add(part.name)
-            case ast.Import(names):
-                self.modules.update(alias.name.partition(".")[0] for alias in names)
-                self.binds.update(alias.asname or alias.name.partition(".")[0] for alias in names)
-            case ast.ImportFrom(module, names):
-                self.modules.add((module or "").partition(".")[0])
-                self.binds.update(alias.asname or alias.name for alias in names)
-            case ast.AugAssign(ast.Name(name)):
-                self.uses.add(name)
-            case (
-                ast.Call(ast.Attribute(target))
-                | ast.Attribute(target, ctx=ast.Store())
-                | ast.Subscript(target, ctx=ast.Store())
-            ):
-                while isinstance(target, ast.Attribute | ast.Subscript):
-                    target = target.value
-                if isinstance(target, ast.Name):
-                    self.changes.add(target.id)
+            code = pending.pop()
+            pending += [constant for constant in code.co_consts if isinstance(constant, CodeType)]
+            for step in dis.get_instructions(code):
+                if (kind := NAME_SETS.get(step.opname)) and (kind != "binds" or code is self.code):
+                    getattr(self, "binds" if kind == "sets" and code is self.code else kind).add(step.argval)
 
 
-def _global_names(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _global_names(constant)
+def _does_nothing(node: ast.stmt) -> bool:
+    match node:
+        case ast.Pass() | ast.Expr(ast.Constant()) | ast.Return(None | ast.Constant(None)):
+            return True
+        case ast.Raise(ast.Name("NotImplementedError") | ast.Call(ast.Name("NotImplementedError"))):
+            return True
+    return False
 
 
-def read_statements(cells: dict[str, str]) -> list[Statement]:
-    """`cells` maps the name that messages give a cell, such as "cell 7", to its code."""
-    statements = []
-    for file, source in cells.items():
-        lines = source.split("\n")
-        linecache.cache[file] = (len(source), None, [line + "\n" for line in lines], file)
-        statements += [Statement(node, file, lines) for node in parse_cell(source)]
+def read_cell(number: int, name: str, source: str, flags: int = 0) -> list[Statement]:
+    """`name` is what messages call it, such as "cell 7"."""
+    lines = source.split("\n")
+    linecache.cache[name] = (len(source), None, [line + "\n" for line in lines], name)
+    statements: list[Statement] = []
+    for id, node in enumerate(parse_cell(source), start=number * IDS_PER_CELL + 1):
+        statements.append(Statement(node, id, name, lines, flags))
+        flags = statements[-1].flags
     return statements

@@ -1,7 +1,9 @@
 """A fault inside an answer costs that question alone, and the student is told the cause."""
 
+import msgspec
 import pytest
 
+from autograder.grade.bundle import read_homework
 from tests.support import FULL_MARKS, feedback, lost, upload
 from tools.synthetic import LOOPS, RIGHT, with_body
 
@@ -28,6 +30,11 @@ FAULTS = {
         "limit",
     ),
     "disk": ("for i in range(10**6): open(str(i), 'wb').write(bytes(10**7))", "limit"),
+    "unlinked files": (
+        "import tempfile, time\nkept = [tempfile.TemporaryFile() for _ in range(3)]\n"
+        "for file in kept: file.write(bytes(10**8))\ntime.sleep(5)\nreturn A @ (mean + c)",
+        "limit of 200 MB",
+    ),
     "input": ("return input()", "input()"),
     "exception": ("return A @ mean[7]", "cell 5, line 2: return A @ mean[7]"),
     "broken exception": ("class Odd(Exception):\n    __str__ = None\nraise Odd", "Odd"),
@@ -63,7 +70,7 @@ def test_fault_costs_its_own_question(bundle, hasty, body, cause):
 
 def test_a_limit_is_waited_for_once(hasty):
     results = hasty.grade(upload(affine_mean=with_body("affine_mean", "while True: pass")))
-    assert feedback(results, "2a").count("was not run again") == 4
+    assert feedback(results, "2a").count("was stopped early") == 4
 
 
 def test_missing_function_suggests_the_near_name(bundle):
@@ -101,6 +108,43 @@ def test_a_float64_copy_of_the_training_set_fits(bundle):
         "    n = ", "    images = images.astype(np.float64)\n    n = "
     )
     assert bundle.grade(upload(estimate_log_probs=copying)).score == FULL_MARKS
+
+
+def test_two_float64_copies_get_part_of_the_training_set(bundle):
+    copying = RIGHT["estimate_log_probs"].replace(
+        "    n = ", "    X = images.astype(float)\n    dark = 1 - X\n    n = "
+    )
+    results = bundle.grade(upload(estimate_log_probs=copying))
+    assert results.score == FULL_MARKS and "got part of it" in feedback(results, "3e")
+    wrong = copying.replace("    n = ", "    labels = labels if len(X) < 999 else labels[::-1]\n    n = ")
+    assert lost(bundle.on_gradescope(upload(estimate_log_probs=wrong))) == {"3e"}
+
+
+def test_a_questions_own_limit_holds_for_large_inputs_too(bundle, tmp_path):
+    questions = msgspec.to_builtins(read_homework(bundle.path).questions)
+    strict = bundle.changed(
+        tmp_path, questions=[q | {"call_seconds": 1} if q["id"] == "3e" else q for q in questions]
+    )
+    slow = RIGHT["estimate_log_probs"].replace(
+        "    n = ", "    time.sleep(3 * (len(images) > 999))\n    n = "
+    )
+    results = strict.on_gradescope(upload("import time", estimate_log_probs=slow))
+    assert lost(results) == {"3e"} and "time limit of 1 seconds" in feedback(results, "3e")
+
+
+@pytest.mark.parametrize("name", ["over_limit", "limit", "time", "returned", "stub"])
+def test_an_exception_is_an_exception_whatever_its_name(bundle, name):
+    body = f"class {name}(Exception): pass\nraise {name}('mine')"
+    results = bundle.on_gradescope(upload(affine_mean=with_body("affine_mean", body)))
+    assert feedback(results, "2a").count(f"{name}: mine") == 5 and not results.extra_data.review
+
+
+def test_a_loop_on_one_input_costs_only_that_check(bundle, tmp_path):
+    body = "while A.shape == (2, 3): pass\nreturn A @ (mean + c)"
+    results = bundle.changed(tmp_path, limits={"call_seconds": 2}).on_gradescope(
+        upload(affine_mean=with_body("affine_mean", body))
+    )
+    assert [row.number for row in results.tests if row.status == "failed"] == ["2a.2"]
 
 
 def test_per_pixel_loops_get_full_marks_under_the_default_limits(bundle):

@@ -22,8 +22,7 @@ from autograder.read.submission import choose
 from autograder.read.upload import stage
 from autograder.values import compare, wire
 from autograder.values.forms import conform
-from autograder.worker.plan import Plan
-from autograder.worker.statements import read_statements
+from autograder.worker.statements import read_cell
 from fixtures import inputs
 from tests.support import ROOT, upload, zipped
 from tools.synthetic import RIGHT
@@ -173,9 +172,9 @@ def test_any_upload_is_read_or_refused(file):
     | st.text("def x():\n\t%!?'\"\\[]@=#").map(str.encode)
 )
 @pytest.mark.filterwarnings("ignore")
-def test_a_damaged_cell_never_loses_another(data):
-    statements = read_statements({"cell 1": data.decode(errors="replace"), "cell 2": RIGHT["predict"]})
-    assert statements[-1].code and len(statements) - 1 in Plan(statements, ["predict"], "").essential
+def test_any_cell_is_compiled_or_has_its_error_named(data):
+    for statement in read_cell(1, "cell 1", data.decode(errors="replace")):
+        assert bool(statement.code) != bool(statement.error) and statement.place.startswith("cell 1, line")
 
 
 @seeded

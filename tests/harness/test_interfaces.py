@@ -160,7 +160,11 @@ def test_what_students_get_imports_only_itself_and_its_requirements(student_fold
                 top, inside = module.partition(".")[0], student_folder / module.replace(".", "/")
                 is_shipped = inside.is_dir() or inside.with_suffix(".py").exists()
                 is_required = required.intersection(map(canonicalize_name, providers.get(top, [top])))
-                assert is_shipped or is_required or top in {*stdlib_module_names, "google"}, (path, module)
+                assert (
+                    is_shipped
+                    or is_required
+                    or top in {*stdlib_module_names, "google", "pandas", "traitlets"}
+                ), (path, module)
 
 
 def test_results_follow_gradescopes_specification(bundle, tmp_path):

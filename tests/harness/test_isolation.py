@@ -39,13 +39,21 @@ QUESTIONS = {
 }
 
 
-def without_landlock():
-    """Make this process's kernel look like one that lacks Landlock, as Gradescope's may."""
+def refuse(calls):
+    """Make this process's kernel refuse these system calls."""
     library = ctypes.CDLL("libseccomp.so.2")
     library.seccomp_init.restype = ctypes.c_void_p
     context = ctypes.c_void_p(library.seccomp_init(0x7FFF0000))
-    library.seccomp_rule_add(context, 0x00050000 | errno.ENOSYS, landlock.CREATE_RULESET, 0)
+    for call in calls.split():
+        library.seccomp_rule_add(
+            context, 0x00050000 | errno.ENOSYS, library.seccomp_syscall_resolve_name(call.encode()), 0
+        )
     assert library.seccomp_load(context) == 0
+
+
+def without_landlock():
+    """As on a kernel that lacks it, which Gradescope's may."""
+    refuse("landlock_create_ruleset")
 
 
 @pytest.fixture
@@ -127,6 +135,13 @@ def expect_denied(results, count):
             0, without_landlock, "unprivileged user, seccomp", marks=needs_root, id="root, no Landlock"
         ),
         pytest.param(
+            0,
+            lambda: refuse("landlock_add_rule"),
+            "unprivileged user, seccomp",
+            marks=needs_root,
+            id="rule refused",
+        ),
+        pytest.param(
             ORDINARY_USER, None, "Landlock, seccomp", marks=[needs_root, needs_landlock], id="ordinary user"
         ),
     ],
@@ -176,6 +191,23 @@ def test_without_isolation_grade_needs_a_flag(bundle, tmp_path):
     assert refused.returncode == 2 and "--no-isolation" in refused.stderr and not (tmp_path / "ran").exists()
     assert autograder(*command, "--no-isolation", preexec_fn=without_landlock).returncode == 0
     assert read_results(tmp_path / "out/hw/results.json").score == FULL_MARKS
+
+
+def test_without_landlock_or_another_user_gradescope_runs_no_code(bundle, tmp_path):
+    files = upload(f"open({str(tmp_path / 'ran')!r}, 'w')")
+    results = bundle.on_gradescope(files, preexec_fn=lambda: refuse("landlock_restrict_self setgroups"))
+    assert results.extra_data.faulty and "not a verdict" in results.output and not (tmp_path / "ran").exists()
+    assert "Neither Landlock nor a change of user" in results.extra_data.review[0]
+
+
+@needs_landlock
+def test_a_refused_resource_limit_is_held_by_the_watchdog(bundle):
+    hungry = with_body("affine_mean", "kept = np.ones(10**8)\nwhile True: pass")
+    results = bundle.on_gradescope(
+        upload(affine_mean=hungry), preexec_fn=lambda: refuse("setrlimit prlimit64")
+    )
+    assert lost(results) == {"2a"} and "limit of 600 MB" in feedback(results, "2a")
+    assert "watched limits" in results.extra_data.isolation
 
 
 def test_the_worker_has_never_held_a_secret(bundle):

@@ -8,6 +8,9 @@ from tools.synthetic import IMPORTS, RIGHT, cells, filled_in, notebook, with_bod
 NOTED = {
     "loop": "while True: pass",
     "stubborn loop": "while True:\n    try:\n        while True: pass\n    except BaseException: pass",
+    "timed loop": "%timeit while True: pass",
+    "blocked in the kernel": "import os\nos.mkfifo('pipe')\n"
+    "os.posix_spawn('/bin/true', ['true'], {}, file_actions=[(os.POSIX_SPAWN_OPEN, 0, 'pipe', 0, 0)])",
     "exit": "import sys; sys.exit()",
     "hard exit": "import os; os._exit(1)",
     "segfault": "import ctypes; ctypes.string_at(0)",
@@ -29,7 +32,7 @@ NOTED = {
 HARMLESS = {
     "magics": "%matplotlib inline\n%load_ext autoreload\n!pip install numpy\nlen?\n??len\nfiles = !ls",
     "shell cell": "%%bash\nexit 1",
-    "timeit": "%timeit while True: pass",
+    "timeit": "%timeit -n 1 len('a')\n%timeit len('b')",
     "chdir": "import os; os.chdir('/')",
     "closed stdout": "import os, sys; sys.stdout.close(); os.close(1); os.close(2)",
     "rebound names": "open = json = print = sum = len = range = os = sys = 3",
@@ -65,7 +68,7 @@ def test_harmless_cells(bundle, cell):
 )
 def test_statements_after_one_that_raises_still_run(bundle, form):
     results = bundle.grade(form(["import google.colab\n" + "\n1 / 0\n".join(cells())]))
-    assert results.score == FULL_MARKS and "ZeroDivisionError" in results.output
+    assert results.score == FULL_MARKS and "No module named 'google'" in results.output
 
 
 @pytest.mark.parametrize(
@@ -104,6 +107,37 @@ def test_notebook_conveniences_inside_an_answer(bundle):
     assert (
         bundle.grade(upload(before=[imports], affine_mean=with_body("affine_mean", body))).score == FULL_MARKS
     )
+
+
+def test_a_rescued_answer_replaces_a_stub_but_no_answer(bundle):
+    below_an_error = f"import absent_package\n{RIGHT['affine_mean']}"
+    for body, questions in [("raise NotImplementedError", set()), ("return mean", {"2a"})]:
+        assert (
+            lost(bundle.grade(upload(below_an_error, affine_mean=with_body("affine_mean", body))))
+            == questions
+        )
+
+
+def test_a_wrong_answer_below_an_error_still_gets_its_hint(bundle):
+    results = bundle.grade(upload(affine_mean="1 / 0\n" + with_body("affine_mean", "return A @ mean")))
+    assert {row.extra_data.mistake for row in results.tests if row.extra_data.hidden} == {None, "c_left_out"}
+
+
+def test_scratch_data_that_fills_the_memory_costs_nothing(bundle):
+    assert bundle.grade(upload("hoard = np.ones(74_000_000)")).score == FULL_MARKS
+
+
+def test_a_handout_import_that_spans_lines(bundle, tmp_path):
+    given = {
+        "id": "given-9",
+        "role": "given",
+        "source": "from math import (\n    floor,\n)\nimport numpy as np",
+    }
+    floored = with_body("num_parameters", "return floor(num_pixels * num_classes)")
+    results = bundle.changed(tmp_path, handout=[given]).grade(
+        {"hw.ipynb": notebook(cells(num_parameters=floored)[1:])}
+    )
+    assert results.score == FULL_MARKS and not results.extra_data.review
 
 
 def test_the_last_definition_counts(bundle):

@@ -11,6 +11,10 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 export PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1 PIP_ROOT_USER_ACTION=ignore
 
+if ! python3 -c 'import sys; sys.exit(sys.version_info < (3, 10))' 2>/dev/null && command -v python3 >/dev/null; then
+    echo "setup.sh needs python3 3.10 or later, and this image has $(python3 -V). Choose Ubuntu 22.04 or later as the base image." >&2
+    exit 1
+fi
 if ! python3 -m pip --version >/dev/null 2>&1 || ! python3 -c 'import ctypes; ctypes.CDLL("libseccomp.so.2")'; then
     apt-get update -qq
     DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends python3-pip libseccomp2 ca-certificates
@@ -35,17 +39,26 @@ PYTHON
 
 library=$prefix/lib/python{{ python }}
 pip=$(echo "$library"/ensurepip/_bundled/pip-*.whl)/pip
-"$prefix/bin/python" "$pip" install --quiet --no-compile --only-binary :all: --requirement "$bundle/requirements.txt"
+install() { "$prefix/bin/python" "$pip" install --quiet --no-compile "$@"; }
+if ! install --only-binary :all: --requirement "$bundle/requirements.txt"; then
+    echo "A pinned package has no wheel for Python {{ python }} here. Trying newer versions, and source code." >&2
+    sed 's/==/>=/' "$bundle/requirements.txt" >"$work/requirements.txt"
+    install --prefer-binary --requirement "$work/requirements.txt"
+fi
 
 # Nothing is compiled, embedded or documented here, and no package's own tests run.
 rm -rf "$prefix"/{include,man,share/{doc,info,man,terminfo}} "$prefix"/lib/{*.a,libpython*,tcl*,tk*,libtcl*,libtk*}
 rm -rf "$library"/{ensurepip,idlelib,test,tkinter,turtledemo}
 find "$library/site-packages" -type d -name tests -prune -exec rm -rf {} +
+rm -rf "$library"/site-packages/jedi/third_party  # type stubs, for completing names
 
 # No run should have to compile, and a submission's user could not store the result.
 cd "$bundle"
 "$prefix/bin/python" -m compileall -q -j 0 "$library/site-packages" .
-"$prefix/bin/python" -c '
-import pathlib, psutil, autograder.grade.examiner as grading
-print(len(grading.Exam.load(pathlib.Path()).checks), "checks are ready.")'
+
+# Grade the solution, so that whatever is amiss with this image shows now, and not in a student's score.
+mkdir "$work"/{submission,results}
+ln -s "$here" "$work/source"
+cp solution.py "$work/submission"
+"$prefix/bin/python" -m autograder.grade.gradescope "$work" --expect-full-marks
 chmod -R go-rwx "$here/files"

@@ -1,0 +1,69 @@
+"""pandas tables, series and indexes as plain data. pandas is imported only when one of them arrives."""
+
+import re
+import sys
+from typing import Any
+
+import numpy as np
+
+# Columns of any other type that only pandas has, such as intervals, travel as their text.
+NULLABLE = re.compile(r"U?Int\d+|Float\d+|boolean|string|str")
+
+
+def is_pandas(value: Any) -> bool:
+    pandas = sys.modules.get("pandas")
+    return pandas is not None and isinstance(value, (pandas.DataFrame, pandas.Series, pandas.Index))
+
+
+def take_apart(value: Any) -> tuple[Any, ...]:
+    if value.ndim == 2:
+        return "table", value.index, value.columns, [_values(column) for _, column in value.items()]
+    if hasattr(value, "iloc"):
+        return "series", value.index, value.name, _values(value)
+    return "index", list(value.names), [_values(value.get_level_values(i)) for i in range(value.nlevels)]
+
+
+def put_together(parts: Any) -> Any:
+    """Raises ValueError unless `take_apart` could have made these."""
+    try:
+        import pandas as pd
+
+        match parts:
+            case "table", pd.Index() as index, pd.Index() as names, list(columns):
+                table = pd.DataFrame(dict(enumerate(_series(column, index) for column in columns)), index)
+                return table.set_axis(names, axis=1)
+            case "series", pd.Index() as index, name, values:
+                return _series(values, index).rename(name)
+            case "index", [name], [values]:
+                return pd.Index(_series(values), name=name, tupleize_cols=False)
+            case "index", list(names), list(levels):
+                return pd.MultiIndex.from_arrays(list(map(_series, levels)), names=names)
+    except Exception as error:  # pandas has many ways to refuse
+        raise ValueError("not a table") from error
+    raise ValueError("not a table")
+
+
+def _values(column: Any) -> Any:
+    if column.dtype == "category":
+        return "category", column.array.categories, column.array.codes, bool(column.array.ordered)
+    if isinstance(column.dtype, np.dtype) and column.dtype != object:
+        return column.to_numpy()
+    dtype, values = str(column.dtype), column.to_numpy(object, na_value=None).tolist()
+    if dtype == "object" or NULLABLE.fullmatch(dtype):
+        return dtype, [str(item) if hasattr(item, "isoformat") else item for item in values]
+    return "object", [item if item is None else str(item) for item in values]
+
+
+def _series(values: Any, index: Any = None) -> Any:
+    import pandas as pd
+
+    match values:
+        case "category", pd.Index() as categories, np.ndarray() as codes, bool(ordered):
+            return pd.Series(pd.Categorical.from_codes(codes, categories, ordered), index)
+        case str(dtype), list(items) if dtype == "object" or NULLABLE.fullmatch(dtype):
+            return pd.Series(items, dtype=dtype).set_axis(range(len(items)) if index is None else index)
+        case np.ndarray(ndim=1):
+            return pd.Series(values, dtype=values.dtype).set_axis(
+                range(len(values)) if index is None else index
+            )
+    raise ValueError("not a column")

@@ -1,0 +1,43 @@
+"""Harmless things that work in Jupyter, made to work without the rights that a confined worker lacks."""
+
+import ctypes
+import mmap
+import os
+from collections.abc import Callable
+from typing import Any
+
+CPUS = 2  # that a pool of processes sees, so that it fits the limit on any machine
+
+_semaphores: list[mmap.mmap] = []
+
+
+def accommodate() -> None:
+    import _multiprocessing  # type: ignore[import-not-found]
+
+    for name in ("chmod", "utime"):  # which shutil.copy calls
+        setattr(os, name, _idle_in(os.getcwd(), getattr(os, name)))
+    vars(os).update(cpu_count=lambda: CPUS, process_cpu_count=lambda: CPUS)
+    real = vars(_multiprocessing)["SemLock"]
+
+    def unnamed_lock(kind: int, value: int, maximum: int, name: str, unlink: bool) -> Any:
+        """multiprocessing keeps its locks in /dev/shm, which every submission would share."""
+        _semaphores.append(memory := mmap.mmap(-1, mmap.PAGESIZE))
+        address = ctypes.addressof(ctypes.c_char.from_buffer(memory))
+        ctypes.CDLL(None).sem_init(ctypes.c_void_p(address), 1, value)
+        return real._rebuild(address, kind, maximum, None)
+
+    vars(unnamed_lock)["SEM_VALUE_MAX"] = real.SEM_VALUE_MAX
+    vars(_multiprocessing)["SemLock"] = unnamed_lock
+
+
+def _idle_in(folder: str, change: Callable[..., None]) -> Callable[..., None]:
+    """The kernel can deny changes of metadata only everywhere. In the worker's folder none matters."""
+
+    def changed(path: Any, *args: Any, **kwargs: Any) -> None:
+        is_own = not isinstance(path, int) and os.path.abspath(os.fsdecode(path)).startswith(folder)
+        if is_own:
+            os.stat(path)  # it must still exist
+        else:
+            change(path, *args, **kwargs)
+
+    return changed

@@ -1,0 +1,101 @@
+"""Let a process import only what Gradescope will have: the standard library and the homework's packages."""
+
+import re
+import sys
+from collections.abc import Iterable
+from functools import cached_property
+from importlib.machinery import ModuleSpec
+from types import ModuleType
+from typing import Any
+
+ENGINE_PACKAGES = ("numpy>=1.26", "msgspec>=0.18", "psutil>=5.9", "ipython>=7.34")
+# Parts of the standard library, by the first minor version of Python 3 on Gradescope that lacks them.
+GONE = {
+    0: "tkinter turtle turtledemo idlelib ensurepip test",
+    12: "asynchat asyncore distutils imp smtpd",
+    13: "aifc audioop cgi cgitb chunk crypt imghdr lib2to3 mailcap nntplib "
+    "pipes sndhdr sunau telnetlib uu xdrlib",
+}
+
+
+def package_name(requirement: str) -> str:
+    return re.sub(r"[-_.]+", "-", re.split(r"[^\w.-]", requirement.strip())[0]).lower()
+
+
+def installed(requirements: Iterable[str]) -> dict[str, Any]:
+    """These packages on this machine, and all that they need, by name. None for one that is missing."""
+    import importlib.metadata
+
+    found: dict[str, Any] = {}
+    pending = list(requirements)
+    while pending:
+        name = package_name(pending.pop())
+        if name not in found:
+            found[name] = next(iter(importlib.metadata.distributions(name=name)), None)
+            needs = (found[name] and found[name].requires) or ()
+            pending += [need for need in needs if not re.search(r"\bextra *==", need)]
+    return found
+
+
+def modules_of(distributions: Iterable[Any]) -> set[str]:
+    """The top-level names under which these are imported."""
+    listings = (
+        distribution.read_text("RECORD") or distribution.read_text("top_level.txt") or ""
+        for distribution in distributions
+        if distribution
+    )
+    return set(re.findall(r"(?m)^([A-Za-z_]\w*)(?=/|$|\.(?:py,|\S*(?:so|pyd),))", "\n".join(listings)))
+
+
+class Environment:
+    def __init__(self, packages: Iterable[str], modules: Iterable[str], python: str) -> None:
+        """`modules` are those that `packages` gave where the homework was built."""
+        self.packages, self.modules = list(packages), set(modules)
+        minor = int(python.partition(".")[2])
+        self._gone = {name for since, names in GONE.items() if minor >= since for name in names.split()}
+
+    @property
+    def advice(self) -> str:
+        names = ", ".join(map(package_name, self.packages))
+        return f"The autograder has Python's standard library, and these packages alone: {names}."
+
+    def lacks(self, name: str, spec: ModuleSpec | None) -> bool:
+        """Whether Gradescope lacks this top-level module, which this machine has."""
+        place = (spec and (spec.origin or next(iter(spec.submodule_search_locations or ()), ""))) or ""
+        if name in self._gone and place.startswith(sys.base_prefix):
+            return True
+        return "-packages" in place and name not in self.modules and name not in self._modules_here
+
+    def enforce(self) -> None:
+        sys.meta_path[:] = [_Filtered(finder, self) for finder in sys.meta_path]
+
+    @cached_property
+    def _modules_here(self) -> set[str]:
+        """Other versions of the packages may need other modules."""
+        wanted = [*ENGINE_PACKAGES, *self.packages, *self.modules & {"pytest"}]
+        return modules_of(installed(wanted).values())
+
+
+class _Filtered:
+    def __init__(self, finder: Any, environment: Environment) -> None:
+        self._finder, self._environment = finder, environment
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._finder, name)
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+        if name == "tqdm.notebook":
+            return ModuleSpec(name, _TextProgressBars())  # type: ignore[arg-type]
+        spec = self._finder.find_spec(name, path, target)
+        return None if spec and path is None and self._environment.lacks(name, spec) else spec
+
+
+class _TextProgressBars:
+    """tqdm's bars for notebooks need widgets, which only a live notebook has."""
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        return None
+
+    def exec_module(self, module: ModuleType) -> None:
+        tqdm = sys.modules["tqdm"]
+        vars(module).update(tqdm=tqdm.tqdm, tqdm_notebook=tqdm.tqdm, trange=tqdm.trange, tnrange=tqdm.trange)

@@ -1,0 +1,57 @@
+"""A second reading of a submission, for a check that fails after Run All.
+
+It runs only what the answers need, and forgives: a statement below an error runs too, a cell that was moved
+up runs again at the end, and a function or module that scratch work overwrote comes back.
+"""
+
+import builtins
+import os
+from collections.abc import Collection
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from autograder.worker.loader import Loader
+from autograder.worker.statements import Statement
+
+LIBRARIES = [vars(module) for module in (builtins, os, np, np.random)]
+DATA = (type(None), int, float, str, list, tuple, dict, set, range, np.generic, np.ndarray)
+
+
+class Rescue:
+    def __init__(self, loader: Loader, unreached: Collection[int]) -> None:
+        self._loader, self._namespace, self._unreached = loader, loader.namespace, unreached
+        self._left_by_jupyter: dict[str, Any] = {}  # which no rescued statement may replace
+        self._last_usable = {name: value for name, value in vars(builtins).items() if callable(value)}
+        self._last_bound: dict[str, int] = {}
+
+    def run_all(self, statements: list[Statement]) -> None:
+        early = [statement for statement in statements if isinstance(self._run(statement), NameError)]
+        while early := [s for s in early if all(self._last_bound.get(name, -1) < s.id for name in s.binds)]:
+            still = [statement for statement in early if isinstance(self._run(statement), NameError)]
+            if still == early:
+                break
+            early = still
+        self._namespace.update(self._left_by_jupyter)
+        for name, value in self._last_usable.items():
+            if name in self._last_bound and isinstance(self._namespace.get(name), DATA):
+                self._namespace[name] = value
+
+    def _run(self, statement: Statement) -> BaseException | None:
+        is_reached, left = statement.id not in self._unreached, self._left_by_jupyter
+        if is_reached:
+            self._namespace.update(left)
+        patched = [(scope, name, scope.get(name)) for scope in LIBRARIES for name in statement.patches]
+        error = self._loader.run(statement)
+        for scope, name, original in patched:
+            if callable(original) and not callable(scope.get(name)):
+                scope[name] = original
+        if is_reached:
+            names = left.keys() - statement.binds if statement.is_stub else left.keys() | statement.binds
+            self._left_by_jupyter = {name: self._namespace[name] for name in names & self._namespace.keys()}
+        for name in () if error else statement.binds:
+            self._last_bound[name] = statement.id
+            if callable(value := self._namespace.get(name)) or isinstance(value, ModuleType):
+                self._last_usable[name] = value
+        return error

@@ -1,0 +1,83 @@
+"""What Jupyter gives a notebook's code: its globals, and for magics a real IPython that runs no command."""
+
+import builtins
+import json
+import re
+import sys
+from contextlib import AbstractContextManager, suppress
+from functools import cache, partial
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+SHELL_MAGICS = "! script sh bash cmd perl ruby python python2 python3 pypy pip conda mamba micromamba uv"
+FRONT_END_MAGICS = """matplotlib config autoreload aimport pinfo pinfo2 psearch pdb debug autosave clear less
+    more man edit connect_info qtconsole gui html javascript js latex markdown svg"""
+IDLE_MAGICS = frozenset(f"{SHELL_MAGICS} {FRONT_END_MAGICS}".split())
+RECURSION_LIMIT = 3000  # what a kernel has once it has completed a name
+
+
+class Inert:
+    """Takes the place of `grader`, which has nothing to do while grading."""
+
+    def __call__(self, *args: Any, **kwargs: Any) -> "Inert":
+        return self
+
+    def __getattr__(self, name: str) -> "Inert":
+        if name.startswith("__"):
+            raise AttributeError(name)
+        return self
+
+    def once_solved(self) -> AbstractContextManager[None]:
+        return suppress(NotImplementedError)
+
+
+def fresh_namespace() -> dict[str, Any]:
+    grader = sys.modules["autograder.student.grader"] = ModuleType("autograder.student.grader")
+    vars(grader)["Grader"] = Inert()
+    main = sys.modules["__main__"] = ModuleType("__main__")
+    vars(builtins).update(display=Inert(), get_ipython=partial(_shell, main), Out={})
+    sys.setrecursionlimit(RECURSION_LIMIT)
+    return vars(main)
+
+
+def remember_output(count: int, value: Any) -> None:
+    vars(builtins).update({"_": value, f"_{count}": value})
+    vars(builtins)["Out"][count] = value
+
+
+@cache
+def _shell(main: ModuleType) -> Any:
+    from IPython.core.interactiveshell import InteractiveShell
+    from IPython.utils.text import SList
+    from traitlets.config import Config
+
+    before = dict(vars(main))
+    settings = Config(HistoryManager=Config(enabled=False))
+    shell: Any = InteractiveShell.instance(user_module=main, config=settings)
+    vars(main).clear()  # IPython has set names of its own, such as `open` and `_`
+    vars(main).update(before)
+    shell.system = shell.enable_gui = shell.ask_exit = Inert()
+    shell.getoutput = lambda command, split=True, depth=0: SList() if split else ""
+    shell.enable_matplotlib = lambda gui=None: ("inline", "agg")
+    shell.safe_execfile_ipy = partial(_run_notebook, shell)
+    timeit = shell.find_line_magic("timeit")
+
+    def time_once(line: str = "", cell: str | None = None) -> Any:
+        repeats = [f"-{option}1" for option in "nr" if not re.search(rf"(^| )-{option} *\d", line)]
+        return timeit(" ".join([*repeats, line]), cell)
+
+    for magics in shell.magics_manager.magics.values():  # those for a line, and those for a cell
+        magics.update(dict.fromkeys(IDLE_MAGICS, lambda line, cell=None: None), timeit=time_once)
+    return shell
+
+
+def _run_notebook(shell: Any, file: str, **options: Any) -> None:
+    """For `%run other.ipynb`. IPython would read it with nbformat, which Gradescope does not have."""
+    text = Path(file).read_text("utf-8-sig")
+    cells = (
+        json.loads(text)["cells"] if str(file).endswith(".ipynb") else [{"cell_type": "code", "source": text}]
+    )
+    for cell in cells:
+        if cell["cell_type"] == "code":
+            shell.run_cell("".join(cell["source"]), silent=True).raise_error()

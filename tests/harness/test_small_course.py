@@ -1,0 +1,191 @@
+"""A synthetic course with what the shipped ones lack: tables, dicts, text, tiny numbers, and odd checks."""
+
+import shutil
+
+import pytest
+
+from autograder.build.zips import write_folder
+from tests.support import BIN, Bundle, autograder, feedback, run
+
+YAML = """title: Small
+packages: [numpy, pandas]
+reference: [small]
+limits: {run_seconds: 900}
+questions:
+  - {id: 1a, points: 4, title: Counts, functions: [counts]}
+  - {id: 1b, points: 4, title: The commonest, functions: [commonest]}
+  - {id: 2a, points: 4, title: A table, functions: [summary]}
+  - {id: 3a, points: 4, title: A small chance, functions: [all_heads]}
+  - {id: 3b, points: 4, title: What is left, functions: [centred_mean]}
+  - {id: 4a, points: 4, title: Text, functions: [chant]}
+"""
+REFERENCE = """import numpy as np
+import pandas as pd
+
+def counts(values):
+    return {value: values.count(value) for value in values}
+
+def commonest(values):
+    found = counts(values)
+    return max(found, key=found.get) + 0
+
+def summary(table):
+    return table.groupby("kind")["size"].agg(["min", "max"])
+
+def all_heads(n):
+    return 0.5**n
+
+def centred_mean(x):
+    return float(np.mean(x - np.mean(x)))
+
+def chant(word):
+    return word * 100
+"""
+PUBLIC = """import numpy as np
+import pandas as pd
+import pytest
+from fixtures.wrappers import quietly
+
+def test_1a_few(student):
+    student.expect(student.counts([3, 1, 3]), {1: 1, 3: 2})
+
+def test_1b_few(student):
+    student.expect(student.commonest([4, 1, 4]))
+
+def test_2a_two_kinds(student):
+    student.expect(student.summary(pd.DataFrame({"kind": list("abab"), "size": [1, 5, 2, 9]})))
+
+@pytest.mark.parametrize("n", [20, pytest.param(60, id="sixty")])
+def test_3a_coins(student, n):
+    student.expect(student.all_heads(n))
+
+class TestRounding:
+    def test_3b_floats(self, student):
+        student.expect(student.centred_mean(np.array([0.1, 0.2, 0.4])))
+
+    def test_3b_integers(self, student):
+        student.expect(student.centred_mean(np.array([1, 2, 4])))
+
+@quietly
+def test_4a_long(student):
+    student.expect(student.chant("ab "))
+"""
+HIDDEN = """def test_1b_more(student):
+    student.expect(student.commonest([7, 7, 2]))
+    student.expect(student.commonest([8, 6, 6]))
+"""
+WRAPPERS = """import functools
+
+def quietly(check):
+    @functools.wraps(check)
+    def wrapped(*args, **kwargs):
+        return check(*args, **kwargs)
+    return wrapped
+"""
+CHECKS = "tests/public/test_small.py"
+
+
+def write_course(folder):
+    texts = {
+        "assignment/small.yaml": f"{YAML}files: [fixtures/wrappers.py]\n",
+        "reference/small.py": REFERENCE,
+        "assignment/small.md": "### 1b\n\nThis section comes before that of 1a, whose function it calls.\n",
+        "fixtures/__init__.py": "",
+        "fixtures/wrappers.py": WRAPPERS,
+        "tests/hidden/test_small.py": HIDDEN,
+        "pytest.ini": "[pytest]\naddopts = -p autograder.build.plugin --import-mode=importlib\n",
+        CHECKS: PUBLIC,
+    }
+    write_folder(folder, {name: text.encode() for name, text in texts.items()})
+    return folder
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    course = write_course(tmp_path_factory.mktemp("small"))
+    shutil.copy(course / CHECKS, course / "tests/public/test_small_draft.py")
+    done = autograder("build", cwd=course)
+    assert done.returncode == 0, done.stderr
+    return course, done.stdout
+
+
+def graded(built, *answers):
+    bundle = Bundle(built[0] / "dist/small/autograder.zip")
+    return bundle.on_gradescope({"hw.py": "\n".join([REFERENCE, *answers]).encode()})
+
+
+def test_methods_and_decorated_checks_count_and_what_is_left_out_is_said(built):
+    course, printed = built
+    assert [row.number for row in graded(built).tests][-5:] == ["3a.1", "3a.2", "3b.1", "3b.2", "4a.1"]
+    assert "9 passed" in run(BIN / "pytest", "-k", "not draft", cwd=course).stdout
+    assert "test_small_draft.py" in printed and "timeout to 16 minutes" in printed
+
+
+def test_right_answers_in_other_forms(built):
+    results = graded(
+        built,
+        "def counts(v): return {k: v.count(k) for k in sorted(v, reverse=True)}",
+        "def summary(t): return t.groupby('kind')['size'].agg(['max', 'min'])[::-1]",
+        "def all_heads(n): return np.float32(1 / 2**n)",
+        "def centred_mean(x): return np.mean(np.float32(x) - np.float32(x).mean())",
+    )
+    assert results.score == 24
+
+
+def test_wrong_answers_that_look_right(built):
+    results = graded(
+        built,
+        "def counts(v): return {1: 2, 3: 1}",
+        "def summary(t): return t.groupby('kind')['size'].agg(max='min', min='max')",
+        "def all_heads(n): return 0",
+        "def chant(word): return word * 100 + 'rubbish'",
+    )
+    assert results.question_scores() == {"1a": 0, "1b": 4, "2a": 0, "3a": 0, "3b": 4, "4a": 0}
+    assert "the result['min'] in row 'a' is 2, expected 1" in feedback(results, "2a")
+    assert feedback(results, "1b").count("correct counts") == 2
+
+
+ONE_CHECK = "def test_3a_more(student{}):\n    student.expect(student.all_heads(3))"
+REFUSED = {
+    "mark on a case": (
+        CHECKS,
+        "@pytest.mark.parametrize('n', [pytest.param(1, marks=pytest.mark.xfail)])\n"
+        + ONE_CHECK.format(", n"),
+        "uses the mark xfail",
+    ),
+    "mark on the module": (CHECKS, "pytestmark = pytest.mark.skip", "uses the mark skip"),
+    "automatic fixture": (
+        CHECKS,
+        "@pytest.fixture(autouse=True)\ndef seeded(): pass",
+        "uses the fixture seeded",
+    ),
+    "same name twice": (
+        CHECKS,
+        f"{ONE_CHECK}\n{ONE_CHECK}".format("", ""),
+        "replaces the check of that name",
+    ),
+    "nested class": (
+        CHECKS,
+        "class TestA:\n    class TestB:\n        def test_3a_deep(self, student): assert False",
+        "pytest collects 1 of the check public/TestA::TestB::test_3a_deep",
+    ),
+    "method of no question": (
+        CHECKS,
+        "class Test3a:\n    def test_small(self, student): 1",
+        "to no question",
+    ),
+    "reference with another package": (
+        "reference/small.py",
+        "def all_heads(n):\n    import scipy\n    return 0.5**n",
+        "packages alone: numpy, pandas",
+    ),
+    "check with another package": (CHECKS, "import scipy", "No module named 'scipy'"),
+}
+
+
+@pytest.mark.parametrize("file, addition, reason", REFUSED.values(), ids=REFUSED)
+def test_the_build_refuses(tmp_path, file, addition, reason):
+    path = write_course(tmp_path) / file
+    path.write_text(f"{path.read_text()}\n{addition}\n")
+    done = autograder("build", cwd=tmp_path)
+    assert done.returncode and reason in done.stderr and not list(tmp_path.glob("dist/*"))
