@@ -41,6 +41,15 @@ def submissions() -> Iterator[tuple[str, bytes, float]]:
         yield "the blank notebook", handout.read("naive-bayes.ipynb"), 0
     yield "an answer that plots", synthetic.notebook(synthetic.cells(affine_mean=plotting)), 116
     yield "a float64 copy of MNIST", synthetic.notebook(synthetic.cells(estimate_log_probs=copying)), 116
+    twice = copying.replace("    n = ", "    dark = 1 - images\n    n = ")
+    yield "two such copies", synthetic.notebook(synthetic.cells(estimate_log_probs=twice)), 116
+    magics = ["%%writefile one.py\nONE = 1", "%run one\n%cd .", "import pandas\nONE = 3"]
+    using = synthetic.RIGHT["num_parameters"] + " * ONE"
+    yield (
+        "magics, and another package",
+        synthetic.notebook([*magics, *synthetic.cells(num_parameters=using)]),
+        116,
+    )
     yield "an answer that eats memory", synthetic.notebook(synthetic.cells(affine_mean=hungry)), 108
     yield "per-pixel loops", synthetic.notebook(synthetic.cells(**synthetic.LOOPS)), 116
     yield "everything loops", synthetic.notebook([*synthetic.cells(**looping), *["while True: pass"] * 6]), 0

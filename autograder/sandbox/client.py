@@ -175,7 +175,6 @@ class RemoteAnswers:
 
     def _load_in(self, worker: Connection) -> bool:
         limits, running = self._limits, None
-        # What the answers themselves need, such as a table worked out in advance, gets a call's time.
         seconds = max(limits.statement_seconds, limits.call_seconds)
         try:
             with self._allowing(worker, seconds):
@@ -186,8 +185,10 @@ class RemoteAnswers:
                 match message:
                     case Starting():
                         running = message
-                        seconds = max(limits.statement_seconds, limits.call_seconds * message.is_needed)
                         spent = self._wasted_loading + worker.watchdog.spent
+                        # What the answers need, such as a trained model, may take all the time that is left.
+                        ample = max(limits.call_seconds, math.ceil(limits.loading_seconds - spent))
+                        seconds = max(limits.statement_seconds, ample * message.is_needed)
                         if spent > limits.loading_seconds and not self._only_needed:
                             break
                     case OverLimit(limit):

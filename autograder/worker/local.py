@@ -14,7 +14,11 @@ from autograder.values.messages import Call, Outcome, Reading, StandIn
 from autograder.worker.calling import Caller, Namespace
 from autograder.worker.packages import Environment
 
-KERNEL_MODULES = ("autograder", "ipykernel")  # what is in every notebook, whatever the student imports
+KERNEL_MODULES = (
+    "autograder",
+    "ipykernel",
+    "google",
+)  # what the handout, Jupyter and Colab put in a notebook
 
 
 class LocalAnswers:

@@ -55,8 +55,9 @@ def _shell(main: ModuleType) -> Any:
     before = dict(vars(main))
     settings = Config(HistoryManager=Config(enabled=False))
     shell: Any = InteractiveShell.instance(user_module=main, config=settings)
-    vars(main).clear()  # IPython has set names of its own, such as `open` and `_`
-    vars(main).update(before)
+    for name in ("_", "Out"):  # these have been kept among the builtins from the first cell on
+        del vars(main)[name]
+    vars(main).update(before)  # IPython has set names of its own, such as `open`
     shell.system = shell.enable_gui = shell.ask_exit = Inert()
     shell.getoutput = lambda command, split=True, depth=0: SList() if split else ""
     shell.enable_matplotlib = lambda gui=None: ("inline", "agg")

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from concurrent.futures import ThreadPoolExecutor
 
 import nbformat
@@ -48,6 +49,15 @@ def both_ways(dist, bundle, tmp_path):
         ]
         last = nbformat.v4.new_code_cell(VERDICTS.format(bundle=unpacked, out=str(folder / "verdicts")))
         execute([*tolerant, last], folder)
+        # A note may blame a cell only if that cell fails in Jupyter too.
+        failing = {
+            n for n, cell in enumerate(tolerant, 1) if re.search("'ename'|UsageError", str(cell.outputs))
+        }
+        notes = read_results(tmp_path / "out" / name / "results.json").output
+        blamed = set(
+            map(int, re.findall(r"(?m)^cell (\d+), line .*\n  (?:This raised|Python cannot)", notes))
+        )
+        assert blamed <= failing, (name, notes)
         return json.loads((folder / "verdicts").read_text())
 
     def run(uploads):

@@ -123,6 +123,11 @@ def test_a_wrong_answer_below_an_error_still_gets_its_hint(bundle):
     assert {row.extra_data.mistake for row in results.tests if row.extra_data.hidden} == {None, "c_left_out"}
 
 
+def test_a_statement_that_an_answer_needs_may_take_longer(hasty):
+    files = upload("import time\nONE = time.sleep(2) or 1", num_parameters=RIGHT["num_parameters"] + " * ONE")
+    assert hasty.grade(files).score == FULL_MARKS
+
+
 def test_scratch_data_that_fills_the_memory_costs_nothing(bundle):
     assert bundle.grade(upload("hoard = np.ones(74_000_000)")).score == FULL_MARKS
 

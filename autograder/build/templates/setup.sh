@@ -60,5 +60,5 @@ cd "$bundle"
 mkdir "$work"/{submission,results}
 ln -s "$here" "$work/source"
 cp solution.py "$work/submission"
-"$prefix/bin/python" -m autograder.grade.gradescope "$work" --expect-full-marks
+AUTOGRADER_NO_ISOLATION=1 "$prefix/bin/python" -m autograder.grade.gradescope "$work" --expect-full-marks
 chmod -R go-rwx "$here/files"
