@@ -160,6 +160,11 @@ SOURCES_OF_ONE = {
     "main guard": ("K@@", ["K@@ = 3\nif __name__ == '__main__':\n    K@@ = 1"]),
     "walrus": ("K@@", ["K@@ = 3", "plt.plot([(K@@ := i) for i in (0, 1)])"]),
     "display": ("K@@", ["K@@ = 3", "from IPython.display import Markdown\ndisplay(Markdown('x'))\nK@@ = 1"]),
+    "in a notebook?": ("K@@", ["K@@ = int(type(get_ipython()).__name__ == 'ZMQInteractiveShell')"]),
+    "below a line past the memory limit": (
+        "K@@",
+        ["K@@ = 3", "huge@@ = np.zeros(10**8)\nfirst@@ = huge@@[:2]\nplt.plot(first@@)\nK@@ = 1"],
+    ),
     "pickled class": (
         "K@@.k",
         ["import pickle\nclass P@@:\n    k = 1\nK@@ = pickle.loads(pickle.dumps(P@@()))"],
@@ -181,6 +186,7 @@ SCRATCH = [
     "%matplotlib inline\n%load_ext autoreload\n%autoreload 2",
     "!echo hello",
     "len?",
+    "figure = plt.figure()\ndel figure",
     "%%bash\necho hello",
     "plt.plot([1, 2])\nplt.show()",
     "print('x' * 100_000)",

@@ -60,6 +60,7 @@ def checks_left_out(assignment: Assignment) -> list[str]:
         if question in asked:
             collected[item.id] += 1
             for need in item.needs:
+                need = "a setup or teardown function" if "_xunit_" in need else need
                 raise UsageError(
                     f"The check {item.id} uses {need}, which grading would ignore. "
                     "`student` is the only fixture, and parametrize the only mark."

@@ -25,6 +25,7 @@ from autograder.sandbox.launcher import Launcher, remove_folder
 SOLUTION = "solution.py"
 REPORT_SECONDS = 0.2
 HIDDEN_SHARE = 0.25  # of the run's time is kept for the hidden checks
+PATIENCE = 10  # however little CPU a run gets, it ends after this many times its limit
 MACHINE_ERRORS = (
     errno.ENOSPC,
     errno.EDQUOT,
@@ -65,6 +66,7 @@ class Examiner:
         `inspect` sees the chosen file while it is still on disk.
         """
         started = time.monotonic()
+        end = min(end, started + PATIENCE * self.exam.homework.limits.run_seconds)
         run = _Run(self.exam)
         folder = None
         try:
@@ -119,8 +121,9 @@ class Examiner:
             answers.held_back = 0
             if self._solution:
                 judge.run(self.exam.checks)
-        trouble = answers.trouble or solution.trouble
-        if trouble and not all(verdict.passed for verdict in judge.verdicts.values()):
+        if (trouble := answers.trouble or solution.trouble) and not all(
+            verdict.passed for verdict in judge.verdicts.values()
+        ):
             run.fail(trouble, tell_student=False)  # that would show how the hidden checks went
 
 

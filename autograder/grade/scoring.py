@@ -49,7 +49,14 @@ def _second_row(exam: Exam, verdict: Verdict, number: str) -> Row:
     row = _row(exam, verdict.check, verdict)
     row.extra_data.makes_up, row.extra_data.hidden = row.number, True
     name = f"{row.name}: second try of {row.number}"
-    return replace(row, number=number, name=name, max_score=0, visibility=exam.homework.hidden_results)
+    when = exam.homework.hidden_results
+    return replace(
+        row,
+        number=number,
+        name=name,
+        max_score=0,
+        visibility="after_published" if when == "visible" else when,
+    )
 
 
 def _row(exam: Exam, check: Check, verdict: Verdict | None) -> Row:

@@ -41,7 +41,7 @@ class Answers(Protocol):
 class Judge:
     def __init__(self, exam: Exam, answers: Answers, solution: Answers | None = None) -> None:
         self.exam = exam
-        self.shown: dict[str, Verdict] = {}  # of public checks, as a student may see them at once
+        self.shown: dict[str, Verdict] = {}  # as a student may see them at once
         self.verdicts: dict[str, Verdict] = {}  # that count
         self._answers, self._solution = answers, solution
         self._results: dict[str, list[Verdict]] = {}
@@ -50,9 +50,8 @@ class Judge:
 
     def run_public(self, wanted: Iterable[Check], hints: bool = True) -> list[Verdict]:
         """Also runs what a fair verdict on these needs: their functions' other checks, and earlier ones'."""
-        wanted = [check for check in wanted if not check.hidden]
-        checks = [check for check in self._with_related(wanted) if not check.hidden]
-        checks = [check for check in checks if check.id not in self.shown]
+        wanted = list(filter(self._is_shown, wanted))
+        checks = [c for c in self._with_related(wanted) if self._is_shown(c) and c.id not in self.shown]
         self._settle(checks, secret=False)
         self._attach_hints(checks if hints else [])
         self.shown.update({check.id: self.verdicts[check.id] for check in checks})
@@ -67,7 +66,7 @@ class Judge:
         for results in self._results.values():
             results[:] = [result for result in results if result.kind != "cut off"]
         self._settle(sorted(checks, key=lambda check: not check.hidden), secret=True)
-        self._attach_hints([check for check in checks if check.hidden and hints])
+        self._attach_hints([check for check in checks if hints and not self._is_shown(check)])
         return [self.verdicts[check.id] for check in wanted]
 
     def assume_passed(self, checks: Iterable[Check]) -> None:
@@ -80,6 +79,9 @@ class Judge:
             for check_id, verdict in self.verdicts.items()
             if self.exam.subject(verdict.check) == function and (hidden or not verdict.check.hidden)
         }
+
+    def _is_shown(self, check: Check) -> bool:
+        return not check.hidden or self.exam.homework.hidden_results == "visible"
 
     def _with_related(self, checks: list[Check]) -> list[Check]:
         return self.exam.checks_of(*{name for check in checks for name in self.exam.script(check).reaches})
@@ -105,7 +107,7 @@ class Judge:
 
     def _wrong_before(self, check: Check, secret: bool) -> frozenset[str]:
         """Only earlier functions, or two wrong ones that call each other would both be excused."""
-        wrong = frozenset(self.exam.subject(c) for c in self._failed.values() if secret or not c.hidden)
+        wrong = frozenset(self.exam.subject(c) for c in self._failed.values() if secret or self._is_shown(c))
         functions = self.exam.homework.functions if wrong else [self.exam.subject(check)]
         return wrong.intersection(functions[: functions.index(self.exam.subject(check))])
 
@@ -172,10 +174,12 @@ class Judge:
         return value
 
     def _attach_hints(self, checks: list[Check]) -> None:
+        """None goes to a verdict that an earlier function's mistake may have shaped."""
         failed = [self.verdicts[check.id] for check in checks if check.id in self._failed]
+        failed = [verdict for verdict in failed if not verdict.unanswered]
         for function, hidden in {(self.exam.subject(v.check), v.check.hidden) for v in failed}:
             names = self.exam.homework.signatures[function].returns
             hint = find_hint(self.exam.recording, function, self.transcript(function, hidden), names)
             for verdict in failed:
-                if self.exam.subject(verdict.check) == function:
+                if (self.exam.subject(verdict.check), verdict.check.hidden) == (function, hidden):
                     verdict.hint = hint

@@ -31,6 +31,7 @@ from autograder.values.messages import (
 MAX_TEXT = 2000
 MAX_NOTES = 25
 RELOAD_SECONDS = 0.5  # charged for each lost worker, which may die before the watchdog first looks
+STARVED_SHARE = 0.25  # of a CPU; Gradescope gives twice that
 JUDGES_OWN = ("crashed", "time", "limit", "cut off")  # endings that a worker cannot report of itself
 
 
@@ -53,6 +54,7 @@ class RemoteAnswers:
         self.is_settled, self.is_valid = False, True
         self._launcher, self._homework, self._cells, self._files = launcher, homework, cells, files
         self._limits, self._admit, self._end = homework.limits, admit, end
+        self._started = time.monotonic()
         self._worker: Connection | None = None
         self._reading: Reading = "quick"
         self._first_load: Loaded | None = None
@@ -154,7 +156,10 @@ class RemoteAnswers:
 
     def _seconds_left(self) -> float:
         spent = self._spent + (self._worker.watchdog.spent if self._worker else 0)
-        return min(self._limits.run_seconds - spent, self._end - time.monotonic()) - self.held_back
+        now = time.monotonic()
+        if now > self._end - self.held_back and spent < STARVED_SHARE * (now - self._started):
+            self.trouble = "The machine was too busy to finish in time."
+        return min(self._limits.run_seconds - spent, self._end - now) - self.held_back
 
     def _allowing(self, worker: Connection, seconds: float) -> AbstractContextManager[None]:
         return worker.watchdog.allowing(min(seconds, self._seconds_left()), self._end - self.held_back)

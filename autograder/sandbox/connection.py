@@ -89,8 +89,6 @@ class Connection:
         """What is wrong with the machine, as the judge itself can see."""
         if self._exit_code is None and shutil.disk_usage(self._folder).free < MB:
             self._trouble = f"The disk that holds {self._launcher.root.parent} is full."
-        if self.watchdog.is_starved:
-            self._trouble = "The machine was too busy to finish in time."
         return self._trouble
 
     def reject(self) -> NoReturn:

@@ -21,19 +21,16 @@ Limit = Literal["time", "run", "memory", "processes", "disk"]
 
 TICK_SECONDS = 0.25
 BYTES_PER_FILE = 64 * 1024  # so that endless empty files reach the disk limit too
-STARVED_SHARE = 0.25  # of a CPU; Gradescope promises twice that
 
 
 class Watchdog:
     def __init__(self, pid: int, folder: Path, limits: Limits, kill: Callable[[], None]) -> None:
         self.spent = 0.0
         self.exceeded: Limit | None = None
-        self.is_starved = False  # the clock ran out on a worker that had hardly been given a CPU
         self._pid, self._folder, self._limits, self._kill = pid, folder, limits, kill
         self._deadline = self._end = math.inf
         self._cpu_seconds = self._paused_seconds = 0.0
         self._paused_at: float | None = None
-        self._started = time.monotonic()
         self._judge = Path(f"/proc/self/task/{threading.get_native_id()}")
         self._stopped = threading.Event()
         self._thread = threading.Thread(target=self._watch, daemon=True)
@@ -93,7 +90,6 @@ class Watchdog:
         is_idle = self._deadline < math.inf and not self._is_computing(family, used)
         self.spent += max(used, elapsed) if is_idle else used
         if time.monotonic() > self._end:
-            self.is_starved = self.spent < STARVED_SHARE * (self._clock() - self._started) - 2
             return "run"
         if self.spent > self._deadline:
             return "time"

@@ -66,20 +66,25 @@ def pairs(
 def _table_pairs(received: Any, expected: Any, label: str) -> Iterator[Pair]:
     table = forms.table_of(received, expected.columns if expected.ndim == 2 else None, label)
     rows = expected.index.tolist()
-    # Rows that are only numbered have no labels to miss, so other labels leave them in their order.
-    is_numbered = expected.index.name is None and rows == list(range(len(table)))
-    try:
-        table = table.iloc[forms.positions(table.index, rows, label, "row")]
-    except Failure:
-        if not is_numbered:
-            raise
+    # Rows that pandas numbered by itself may be matched by their order, since their labels say nothing.
+    if type(expected.index).__name__ == "RangeIndex" and len(table) == len(rows):
+        in_order = list(_column_pairs(table, expected, label))
+        if set(map(str, table.index)) != set(map(str, rows)) or not any(
+            excess(p, Tolerance()).any() for p in in_order
+        ):
+            return iter(in_order)
+    return _column_pairs(table.iloc[forms.positions(table.index, rows, label, "row")], expected, label)
+
+
+def _column_pairs(table: Any, expected: Any, label: str) -> Iterator[Pair]:
+    rows = expected.index.tolist()
     if expected.ndim == 1:
-        yield from _column_pairs(table, expected, label, rows)
+        yield _column_pair(table, expected, label, rows)
     for index, name in enumerate(expected.columns if expected.ndim == 2 else ()):
-        yield from _column_pairs(table.iloc[:, index], expected.iloc[:, index], f"{label}[{name!r}]", rows)
+        yield _column_pair(table.iloc[:, index], expected.iloc[:, index], f"{label}[{name!r}]", rows)
 
 
-def _column_pairs(received: Any, expected: Any, label: str, rows: list[Any]) -> Iterator[Pair]:
+def _column_pair(received: Any, expected: Any, label: str, rows: list[Any]) -> Pair:
     ours, theirs = (
         as_array(column.to_numpy(object, na_value=np.nan) if column.hasnans else column)
         for column in (received, expected)
@@ -89,7 +94,7 @@ def _column_pairs(received: Any, expected: Any, label: str, rows: list[Any]) -> 
             np.array(list(map(str, column.to_numpy(object, na_value=None))), object)
             for column in (received, expected)
         )
-    yield Pair(label, ours, theirs, rows)
+    return Pair(label, ours, theirs, rows)
 
 
 def excess(pair: Pair, tolerance: Tolerance) -> np.ndarray:
@@ -102,18 +107,23 @@ def excess(pair: Pair, tolerance: Tolerance) -> np.ndarray:
     received, expected = received.astype(float, copy=False), expected.astype(float, copy=False)
     with np.errstate(all="ignore"):
         distance, size = np.abs(received - expected), np.abs(expected)
-        absolute = _by_scale(distance, size, tolerance.absolute) if tolerance.scaled else tolerance.absolute
+        absolute = (
+            _by_scale(received, distance, size, tolerance.absolute)
+            if tolerance.scaled
+            else tolerance.absolute
+        )
         close = np.isfinite(expected) & (distance <= absolute + tolerance.relative * size)
     same = close | (received == expected) | (np.isnan(received) & np.isnan(expected))
     return np.where(same, 0, np.where(np.isnan(distance), np.inf, distance))
 
 
-def _by_scale(distance: np.ndarray, size: np.ndarray, absolute: float) -> Any:
-    """A small number is held to its own size, down to the rounding that the large ones beside it show."""
+def _by_scale(received: np.ndarray, distance: np.ndarray, size: np.ndarray, absolute: float) -> Any:
+    """A small number is held to its own size, down to the rounding of the large ones beside it."""
     top = size.max(initial=0, where=np.isfinite(size))
     if top == 0:
         return absolute
-    rounding = distance.max(initial=0, where=(size > OWN_SCALE * top) & (distance < 1e-5 * top))
+    is_float32 = np.array_equal(received, received.astype(np.float32))
+    rounding = is_float32 * distance.max(initial=0, where=(size > OWN_SCALE * top) & (distance < 1e-5 * top))
     allowed = np.maximum(np.where(size == 0, absolute * top, OWN_SCALE * size), 10 * rounding + 1e-12 * top)
     return np.minimum(allowed, absolute)
 

@@ -33,7 +33,7 @@ def form_of(value: Any) -> Form:
         return [kind_of(array), array.shape]
     if isinstance(value, list | tuple):
         return tuple(map(form_of, value))
-    raise TypeError(f"A graded function must return numbers, text, arrays or tables, not {noun(value)}.")
+    raise TypeError(f"A result and its parts must be numbers, text, arrays or tables. One is {noun(value)}.")
 
 
 def conform(value: Any, form: Form, label: str = "the result", names: Sequence[str] = ()) -> Any:

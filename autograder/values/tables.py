@@ -20,6 +20,8 @@ def take_apart(value: Any) -> tuple[Any, ...]:
         return "table", value.index, value.columns, [_values(column) for _, column in value.items()]
     if hasattr(value, "iloc"):
         return "series", value.index, value.name, _values(value)
+    if type(value).__name__ == "RangeIndex" and (value.start, value.step, value.name) == (0, 1, None):
+        return "numbered", value.to_numpy()
     return "index", list(value.names), [_values(value.get_level_values(i)) for i in range(value.nlevels)]
 
 
@@ -34,6 +36,8 @@ def put_together(parts: Any) -> Any:
                 return table.set_axis(names, axis=1)
             case "series", pd.Index() as index, name, values:
                 return _series(values, index).rename(name)
+            case "numbered", np.ndarray(ndim=1) as numbers:
+                return pd.RangeIndex(len(numbers))
             case "index", [name], [values]:
                 return pd.Index(_series(values), name=name, tupleize_cols=False)
             case "index", list(names), list(levels):

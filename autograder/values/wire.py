@@ -8,7 +8,7 @@ plain data, within a fixed size and depth.
 import io
 import math
 import numbers
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Set
 from itertools import chain
 from json import JSONDecoder, JSONEncoder
 from typing import Any, Protocol
@@ -149,8 +149,8 @@ class _Writer:
                 return {"packed": [*packed[1:], self._array(packed[0])]}
             case list() | range():
                 return list(map(inner, value))
-            case tuple() | set() | frozenset():
-                name = next(name for name, kind in COLLECTIONS.items() if isinstance(value, kind))
+            case tuple() | Set():
+                name = next((name for name, kind in COLLECTIONS.items() if isinstance(value, kind)), "set")
                 return {name: list(map(inner, value))}
             case np.random.Generator():
                 # Drawing the seed advances the sender's generator, so that two calls get different draws.

@@ -3,11 +3,14 @@
 The worker and a live notebook both answer through here, which is why their verdicts agree.
 """
 
+import itertools
 import linecache
 import os
 import traceback
 from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from types import CodeType, FunctionType
 from typing import Any
 
 from autograder.values.arrays import clip
@@ -66,14 +69,14 @@ class Caller:
         summary = next((text for kind, text in EXPLAINED.items() if isinstance(error, kind)), "")
         summary = summary or "raised " + clip(traceback.format_exception_only(error)[-1].strip())
         if isinstance(error, ModuleNotFoundError):
-            summary += f". {self.environment.advice}"
+            summary += f". {self.environment.advice} Hand in any file of your own too."
         places: dict[str, None] = {}
         for frame, line in traceback.walk_tb(error.__traceback__):
             file = frame.f_code.co_filename
             is_helper = file.startswith(self._folder) and not (
                 "-packages" in file or file.startswith(HARNESS)
             )
-            if frame.f_globals is self.namespace or is_helper:
+            if (frame.f_globals is self.namespace and frame.f_code is not _forward.__code__) or is_helper:
                 places[f"  {place(file, line)}: {clip(linecache.getline(file, line).strip())}"] = None
         return "\n".join([summary, *list(places)[-SHOWN_FRAMES:]])
 
@@ -107,17 +110,29 @@ def _replaced(namespace: Namespace, caller: Any, stand_ins: Mapping[str, StandIn
     scopes = [namespace]
     if getattr(caller, "__globals__", namespace) is not namespace:
         scopes.append(caller.__globals__)
-    saved = [(scope, name, scope.get(name)) for scope in scopes for name in stand_ins]
-    for scope, name, own in saved:
-        scope[name] = _proxy(name, stand_ins[name], own)
-    try:
-        yield
-    finally:
-        for scope, name, own in saved:
-            if own is None:
-                scope.pop(name, None)
+    with ExitStack() as undo:
+        for scope, name in itertools.product(scopes, stand_ins):
+            own: Any = scope.get(name)
+            if isinstance(own, FunctionType) and not own.__closure__:
+                # In place, since other names may hold it too: an alias, a default argument, a partial.
+                original = FunctionType(own.__code__, own.__globals__, name, own.__defaults__)
+                original.__kwdefaults__ = own.__kwdefaults__
+                undo.callback(_rewrite, own, own.__code__, own.__kwdefaults__)
+                _rewrite(own, _forward.__code__, {"_target": _proxy(name, stand_ins[name], original)})
             else:
-                scope[name] = own
+                undo.callback(
+                    partial(scope.pop, name, None) if own is None else partial(scope.update, {name: own})
+                )
+                scope[name] = _proxy(name, stand_ins[name], own)
+        yield
+
+
+def _forward(*args: Any, _target: Callable[..., Any], **kwargs: Any) -> Any:
+    return _target(*args, **kwargs)
+
+
+def _rewrite(function: FunctionType, code: CodeType, keyword_defaults: dict[str, Any] | None) -> None:
+    function.__code__, function.__kwdefaults__ = code, keyword_defaults
 
 
 def _proxy(name: str, stand_in: StandIn, own: Any) -> Callable[..., Any]:

@@ -27,6 +27,8 @@ class Loader:
         self.unreached: list[int] = []
         self._announce, self._left_out = announce, left_out
         self._litterer: Statement | None = None
+        self._lacking: set[str] = set()  # names that a statement past a limit would have set
+        self._answered: set[str] = set()  # names that hold more than a stub
         self._awaiting_cell = ""
 
     def run_all(self, statements: Iterable[Statement], skip: Collection[Statement]) -> None:
@@ -45,16 +47,17 @@ class Loader:
                     stopper = None if error is None else statement
                 if stopper:
                     self.unreached.append(statement.id)
-                    self._remark(statement, self.notes.get(statement.id) or self.notes[stopper.id])
+                    self._pass_over(statement, stopper)
         if self._litterer:
             self.notes.setdefault(
                 self._litterer.id, f"{self._litterer.place}\n  This left a thread or process running."
             )
 
     def run(self, statement: Statement, is_last: bool = False) -> BaseException | None:
-        """Returns what it raised. One that was left out counts as done, since Jupyter may get through it."""
+        """Returns what it raised, unless a limit is to blame: Jupyter, which has none, would go on."""
         if statement.id in self._left_out:
             self._note(statement, self._left_out[statement.id])
+            self._lacking |= statement.binds
             return None
         if statement.code is None:
             self._note(statement, f"{statement.place}\n  Python cannot read this line. {statement.error}")
@@ -66,7 +69,12 @@ class Loader:
         self._litterer = (self._litterer or statement) if any(left_running()) else None
         if error is None:
             for name in statement.binds:
+                (self._answered.discard if statement.is_stub else self._answered.add)(name)
                 self.caller.remarks.pop(name, None)
+        elif lacking := self._lacking & (statement.reads | {getattr(error, "name", None)}):
+            self._lacking |= statement.binds
+            self._remark(statement, self.caller.remarks.get(min(lacking), statement.place))
+            return None
         else:
             summary, *places = self.caller.describe(error).split("\n")
             places = [line for line in places if not line.strip().startswith(statement.place)]
@@ -105,6 +113,13 @@ class Loader:
         import asyncio
 
         return asyncio.new_event_loop()
+
+    def _pass_over(self, statement: Statement, stopper: Statement) -> None:
+        self._remark(statement, self.notes.get(statement.id) or self.notes[stopper.id])
+        for name in sorted(self._answered.intersection(statement.binds, self.caller.functions)):
+            self.notes[stopper.id] += (
+                f"\n  That stops the cell, so an earlier {name} counts, not this cell's."
+            )
 
     def _note(self, statement: Statement, note: str) -> None:
         self.notes[statement.id] = note

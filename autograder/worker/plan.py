@@ -41,8 +41,7 @@ class Plan:
                 self._users[name].append(statement)
         self.needed = self._needed(functions)
         self.is_settled = self._is_settled()
-        drawing = (s for s in statements if _roots(s) & DRAWING and s.is_import)
-        self.drawing = self._users_of(name for statement in drawing for name in statement.binds)
+        self.drawing = self._users_of(name for statement in statements for name in _drawing_names(statement))
 
     def skippable(self) -> set[Statement]:
         """Figures, `grader` and the handout's demonstrations, with all that uses what they set."""
@@ -127,6 +126,13 @@ class Plan:
 
 def _roots(statement: Statement) -> set[str]:
     return {module.partition(".")[0] for module in statement.modules}
+
+
+def _drawing_names(statement: Statement) -> set[str]:
+    if isinstance(statement.node, ast.Import):
+        packages = ((alias, alias.name.partition(".")[0]) for alias in statement.node.names)
+        return {alias.asname or package for alias, package in packages if package in DRAWING}
+    return statement.binds if statement.is_import and _roots(statement) & DRAWING else set()
 
 
 def _is_star_import(statement: Statement) -> bool:

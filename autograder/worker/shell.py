@@ -53,8 +53,10 @@ def _shell(main: ModuleType) -> Any:
     from traitlets.config import Config
 
     before = dict(vars(main))
-    settings = Config(HistoryManager=Config(enabled=False))
-    shell: Any = InteractiveShell.instance(user_module=main, config=settings)
+    # Code that asks whether it is in a notebook looks for these three names.
+    settings = Config(HistoryManager=Config(enabled=False), IPKernelApp=Config())
+    kind: Any = type("ZMQInteractiveShell", (InteractiveShell,), {"kernel": Inert()})
+    shell = kind.instance(user_module=main, config=settings)
     for name in ("_", "Out"):  # these have been kept among the builtins from the first cell on
         del vars(main)[name]
     vars(main).update(before)  # IPython has set names of its own, such as `open`

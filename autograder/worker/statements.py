@@ -72,6 +72,8 @@ class Statement:
             self.code = compile(ast.Expression(node.value), self.cell, "eval", flags, dont_inherit=True)
         else:
             self.code = compile(ast.Module([node], []), self.cell, "exec", flags, dont_inherit=True)
+        if isinstance(node, ast.Delete):
+            self.reads.update(self.code.co_names)
         self.flags |= self.code.co_flags & LAZY_ANNOTATIONS
         pending = [self.code]
         while pending:

@@ -105,6 +105,15 @@ def test_a_stand_in_takes_the_students_own_arguments(bundle):
     assert lost(results) == {"3d"}
 
 
+@pytest.mark.parametrize(
+    "other_name", ["scores = log_likelihoods", "scores = __import__('functools').partial(log_likelihoods)"]
+)
+def test_a_mistake_costs_once_under_any_name(bundle, other_name):
+    calling = f"{other_name}\n" + RIGHT["predict_map"].replace("log_likelihoods", "scores")
+    wrong = with_body("log_likelihoods", "return np.ones((len(images), 10))")
+    assert lost(bundle.grade(upload(log_likelihoods=wrong, predict_map=calling))) == {"3d"}
+
+
 def test_a_function_under_test_is_never_replaced(bundle):
     circular = {
         "log_likelihoods": with_body("log_likelihoods", "return predict(images, log_p0, log_p1)"),

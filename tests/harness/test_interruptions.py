@@ -83,6 +83,12 @@ def test_a_busy_machine_changes_no_score(bundle, tmp_path, busy_core):
     assert strict.on_gradescope(upload(BURN, **answers), **busy_core).score == FULL_MARKS
 
 
+def test_a_run_that_the_machine_starves_is_the_autograders_fault(bundle, tmp_path, busy_core):
+    heavy = with_body("num_parameters", "for _ in range(9): burn()\nreturn num_pixels * num_classes")
+    short = bundle.changed(tmp_path, limits={"run_seconds": 8})
+    assert short.on_gradescope(upload(BURN, num_parameters=heavy), **busy_core).extra_data.faulty
+
+
 def test_waiting_for_a_stand_in_is_not_charged(bundle, tmp_path):
     def slow_solution(source):
         return source.replace(

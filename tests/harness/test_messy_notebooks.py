@@ -109,13 +109,15 @@ def test_notebook_conveniences_inside_an_answer(bundle):
     )
 
 
-def test_a_rescued_answer_replaces_a_stub_but_no_answer(bundle):
+@pytest.mark.parametrize(
+    "earlier, questions", [("raise NotImplementedError", set()), ("return mean", {"2a"})]
+)
+def test_a_rescued_answer_replaces_a_stub_but_no_answer(bundle, earlier, questions):
     below_an_error = f"import absent_package\n{RIGHT['affine_mean']}"
-    for body, questions in [("raise NotImplementedError", set()), ("return mean", {"2a"})]:
-        assert (
-            lost(bundle.grade(upload(below_an_error, affine_mean=with_body("affine_mean", body))))
-            == questions
-        )
+    results = bundle.grade(upload(below_an_error, affine_mean=with_body("affine_mean", earlier)))
+    assert lost(results) == questions and ("an earlier affine_mean counts" in results.output) == bool(
+        questions
+    )
 
 
 def test_a_wrong_answer_below_an_error_still_gets_its_hint(bundle):

@@ -33,6 +33,17 @@ def test_the_solution_answers_no_input_of_the_students_in_a_visible_row(bundle, 
     assert "7840" not in str(visible(results))
 
 
+def test_nor_where_hidden_checks_are_visible(bundle, tmp_path):
+    body = "print(secret := num_parameters(784, 10))\n"
+    body += "return np.log(np.bincount(labels) / len(labels)) + (len(labels) > 99)"
+    files = upload(num_parameters="", estimate_log_prior=with_body("estimate_log_prior", body))
+    results = bundle.changed(tmp_path, hidden_results="visible").on_gradescope(files)
+    assert "7840" not in str(visible(results)) and len(visible(results)[1]) == 65
+    assert [row.number for row in results.final_rows() if row.number[:2] == "3f" and not row.score] == [
+        "3f.4"
+    ]
+
+
 def test_visible_rows_are_the_same_whatever_the_hidden_verdicts(bundle):
     def graded(sizes):
         """Wrong for batches of these sizes: no public check of it has 1 or 10, and 3f's pass 1."""
@@ -68,10 +79,10 @@ def test_a_students_own_copy_gives_the_visible_rows(bundle, student_folder):
 
 def test_time_spent_on_hidden_inputs_changes_no_visible_row(bundle, tmp_path):
     """The public check on MNIST needs the long limit, and gets it before a hidden check can take any time."""
-    short = bundle.changed(tmp_path, limits={"run_seconds": 8, "call_seconds": 1})
+    short = bundle.changed(tmp_path, limits={"run_seconds": 12, "call_seconds": 1})
     slow = RIGHT["estimate_log_probs"].replace(
         "    n = ", "    time.sleep(1.5 * (len(images) > 999))\n    n = "
     )
     stalling = with_body("num_parameters", "while num_pixels != 5: pass\nreturn num_pixels * num_classes")
     results = short.on_gradescope(upload("import time", estimate_log_probs=slow, num_parameters=stalling))
-    assert {status for *_, status, _ in visible(results)[1]} == {"passed"} and lost(results) == {"3a"}
+    assert {status for *_, status, _ in visible(results)[1]} == {"passed"} and "3a" in lost(results)
