@@ -85,7 +85,6 @@ class Homework(Struct, frozen=True):
     signatures: dict[str, Signature] = {}  # of every function that checks may call, graded or given
     hidden_checks: dict[str, int] = {}  # how many, by question
     public_share: float = 0.25
-    python: str = "3.13"  # on Gradescope
     packages: tuple[str, ...] = ()  # that answers may use
     modules: tuple[str, ...] = ()  # all that Gradescope can import beside the standard library
     # The course's other homeworks and their function names, to recognise one handed in by mistake.

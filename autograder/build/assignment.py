@@ -143,7 +143,6 @@ class Assignment:
                 name: self.reference.signature(name) for name in (*settings.given, *settings.functions)
             },
             public_share=settings.public_share,
-            python=settings.python,
             packages=settings.packages,
             others=self._other_homeworks(),
         )

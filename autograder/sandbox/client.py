@@ -231,7 +231,6 @@ class RemoteAnswers:
             functions=list(homework.signatures),
             packages=list(homework.packages),
             modules=list(homework.modules),
-            python=homework.python,
             reading=self._reading,
             only_needed=self._only_needed,
             left_out=self._left_out,

@@ -35,7 +35,6 @@ class Load(Message):
     functions: list[str]
     packages: list[str]
     modules: list[str]  # that those packages provide
-    python: str
     reading: Reading
     only_needed: bool  # there is no time left for other statements
     left_out: dict[int, str]  # notes on the statements that an earlier worker did not survive

@@ -27,7 +27,7 @@ class LocalAnswers:
 
     def __init__(self, namespace: Namespace, homework: Homework, like_gradescope: bool = False) -> None:
         """With `like_gradescope`, an answer fails if it uses a package that the autograder lacks."""
-        self._environment = Environment(homework.packages, homework.modules, homework.python)
+        self._environment = Environment(homework.packages, homework.modules)
         self._caller = Caller(namespace, homework.signatures, self._environment)
         self._guard = self._without_other_packages if like_gradescope else nullcontext
 

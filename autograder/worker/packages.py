@@ -9,13 +9,7 @@ from types import ModuleType
 from typing import Any
 
 ENGINE_PACKAGES = ("numpy>=1.26", "msgspec>=0.18", "psutil>=5.9", "ipython>=7.34")
-# Parts of the standard library, by the first minor version of Python 3 on Gradescope that lacks them.
-GONE = {
-    0: "tkinter turtle turtledemo idlelib ensurepip test",
-    12: "asynchat asyncore distutils imp smtpd",
-    13: "aifc audioop cgi cgitb chunk crypt imghdr lib2to3 mailcap nntplib "
-    "pipes sndhdr sunau telnetlib uu xdrlib",
-}
+NOT_INSTALLED = ("tkinter", "turtledemo", "idlelib", "ensurepip", "test")  # of the standard library
 
 
 def package_name(requirement: str) -> str:
@@ -48,11 +42,9 @@ def modules_of(distributions: Iterable[Any]) -> set[str]:
 
 
 class Environment:
-    def __init__(self, packages: Iterable[str], modules: Iterable[str], python: str) -> None:
+    def __init__(self, packages: Iterable[str], modules: Iterable[str]) -> None:
         """`modules` are those that `packages` gave where the homework was built."""
         self.packages, self.modules = list(packages), set(modules)
-        minor = int(python.partition(".")[2])
-        self._gone = {name for since, names in GONE.items() if minor >= since for name in names.split()}
 
     @property
     def advice(self) -> str:
@@ -62,7 +54,7 @@ class Environment:
     def lacks(self, name: str, spec: ModuleSpec | None) -> bool:
         """Whether Gradescope lacks this top-level module, which this machine has."""
         place = (spec and (spec.origin or next(iter(spec.submodule_search_locations or ()), ""))) or ""
-        if name in self._gone and place.startswith(sys.base_prefix):
+        if name in NOT_INSTALLED and place.startswith(sys.base_prefix):
             return True
         return "-packages" in place and name not in self.modules and name not in self._modules_here
 

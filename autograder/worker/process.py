@@ -144,7 +144,7 @@ def _prepare_interpreter(request: Load) -> Environment:
     sys.argv = [""]
     sys.setswitchinterval(1e-4)  # or a thread that was left spinning would hold up every message
     _seed_randomness()
-    environment = Environment(request.packages, request.modules, request.python)
+    environment = Environment(request.packages, request.modules)
     environment.enforce()
     return environment
 
