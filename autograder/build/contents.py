@@ -25,9 +25,10 @@ STUDENT_MODULES = (*GRADING_MODULES, "student/*.py", "student/*.typ")
 STUDENT_PACKAGES = (
     "pytest>=8.4",
     "markdown-it-py>=3",
-    "mdit-py-plugins>=0.4",
+    "nh3>=0.3",
+    "pillow>=10.1",
     "math-core>=0.9,<0.10",
-    "typst>=0.14",
+    'typst>=0.14; sys_platform != "win32" or platform_machine != "ARM64"',
 )
 PYTEST_SETTINGS = """[pytest]
 addopts = -p autograder.student.plugin -p no:cacheprovider --noconftest

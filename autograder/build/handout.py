@@ -35,7 +35,7 @@ class Handout:
         (_, introduction), *pieces = opening.pieces
         yield self._cell("text", f"# {self._settings.title}\n\n{introduction}")
         yield self._cell("text", template("instructions.md", settings=self._settings))
-        yield self._cell("given", template("first_cell.txt"))
+        yield self._cell("given", template("first_cell.txt", name=self._name))
         yield from self._section_cells(pieces, None)
         if self._settings.given:
             yield self._cell("given", self._given_functions())

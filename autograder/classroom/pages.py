@@ -17,7 +17,7 @@ from autograder.classroom.uploads import Upload
 from autograder.grade.results import Results, Row, read_results, write_whole
 from autograder.homework import Homework
 from autograder.judge.wording import printable
-from autograder.read.answers import written_questions
+from autograder.read.answers import titles, written_questions
 
 RESULTS = "results.json"
 ANSWERS = ".answers.json"  # the written answers as HTML, by question
@@ -79,22 +79,26 @@ class _Class:
 def write_report(out: Path, homework: Homework, uploads: list[Upload]) -> None:
     """Answers are sorted by question on disk, so that memory does not grow with their size."""
     counts, card = _Class(homework), _TEMPLATES.get_template("answer.html")
+    asked = written_questions(homework)
     with ExitStack() as stack:
         spools = {
             question: stack.enter_context(
                 tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace", dir=out)
             )
-            for question in written_questions(homework)
+            for question in titles(homework)
         }
         for upload in uploads:
             counts.add(upload, read_results(out / upload.name / RESULTS))
             answers = msgspec.json.decode((out / upload.name / ANSWERS).read_bytes())
             for question, spool in spools.items():
-                spool.write(card.render(upload=upload, answer=answers.get(question)))
+                if question in asked or question in answers:
+                    spool.write(card.render(upload=upload, answer=answers.get(question)))
         page = _TEMPLATES.get_template("report.html")
-        cards = {question: _chunks(spool) for question, spool in spools.items()}
+        cards = {question: _chunks(spool) for question, spool in spools.items() if spool.tell()}
         with open(out / "report.html.partial", "w", encoding="utf-8", errors="replace") as file:
-            file.writelines(page.generate(homework=homework, counts=counts, cards=cards))
+            file.writelines(
+                page.generate(homework=homework, counts=counts, titles=titles(homework), cards=cards)
+            )
     os.replace(out / "report.html.partial", out / "report.html")
 
 

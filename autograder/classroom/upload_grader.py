@@ -6,13 +6,12 @@ from pathlib import Path
 
 import msgspec
 
-from autograder.classroom.answers_html import answers_html
+from autograder.classroom.answers_html import answers_html, unread_html
 from autograder.classroom.pages import ANSWERS, RESULTS, write_feedback
 from autograder.classroom.uploads import Upload
 from autograder.grade.bundle import unpack_bundle
 from autograder.grade.examiner import Examiner
 from autograder.grade.results import Results, write_results, write_whole
-from autograder.read.answers import read_answers
 from autograder.read.submission import Submission
 from autograder.sandbox.isolation import admit_any, admit_on_own_machine
 from autograder.sandbox.launcher import PACKAGE, Launcher
@@ -55,6 +54,8 @@ class UploadGrader:
         folder = self._out / upload.name
         folder.mkdir(exist_ok=True)
         write_results(results, folder / RESULTS)
+        if not answers and results.extra_data.review:
+            answers = unread_html(self._homework, results.extra_data.review[-1].partition("\n")[0])
         write_whole(folder / ANSWERS, msgspec.json.encode(answers))
         write_feedback(folder, self._homework, [person.name for person in upload.people], results)
 
@@ -64,7 +65,7 @@ class UploadGrader:
 
         def keep_answers(submission: Submission) -> None:
             try:
-                answers.update(answers_html(read_answers(submission.path, self._homework)))
+                answers.update(answers_html(submission, self._homework))
             except Exception as error:  # whatever is wrong with them, the code can still be graded
                 review.append(f"The written answers could not be read: {error!r}")
 

@@ -1,38 +1,37 @@
-"""A notebook's written answers and figures, question by question.
+"""File what a student added to their notebook under the question where it stands."""
 
-Cells belong to the question under whose heading they stand, so added, copied and retyped cells
-count too. A cell that names its question, by its id or its first words, counts there wherever it is.
-"""
-
-import binascii
 import re
-from pathlib import Path
+from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-import msgspec
-from msgspec import Raw, Struct
+from autograder.homework import Homework
+from autograder.read.handout_cells import Origin, find_origins, split_wording
+from autograder.read.notebook import Cell
 
-from autograder.homework import HandoutCell, Homework
-from autograder.read.notebook import Cell, is_notebook, parse_cells
-
-GENERAL = ""  # the key for text outside any question, such as the student's name
+GENERAL = ""  # the key for all that stands outside any question, such as the student's name
+GENERAL_TITLE = "Outside any question"
 PROMPT = "*Write it here. Maths goes between dollar signs.*"
-IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/svg+xml")
-MAX_PRINTED = 2000
 NAMED_ANSWER = re.compile(r"\s*\*\*Answer to (\w+)\*\*")
-QUESTION_HEADING = re.compile(r"\s*#{1,6} +(?:Question +|Q)?(\w+)\b", re.IGNORECASE)
+QUESTION_HEADING = re.compile(r"\s*#{1,6} +(?:Question +|Q(?=\d))?(\w+)\b", re.IGNORECASE)
+GRADER_CALL = re.compile(r"^grader\.(?:check|check_all|export)\([^()\n]*\);?[ \t]*$", re.MULTILINE)
+
+Kind = Literal[
+    "markdown",
+    "typed",  # a raw cell, or an answer's cell that was turned into code
+    "code",  # added, or changed
+    "function",  # the cell of a graded function, which has outputs
+    "given",  # the handout's code, which has outputs
+    "question",  # the handout's text, which may define LaTeX commands
+    "reworded",  # the handout's text, in other words than this bundle's
+    "pointer",  # says that a cell elsewhere names this question
+]
 
 
-class Part(NamedTuple):
-    kind: Literal["markdown", "printed", "image"]
-    text: str  # for an image, its media type
-    data: bytes = b""
-
-
-class _Output(Struct):
-    name: str = ""
-    text: str | list[str] = ""
-    data: dict[str, Raw] = {}
+class Entry(NamedTuple):
+    question: str
+    kind: Kind
+    text: str
+    cell: Cell
 
 
 def answer_heading(question: str) -> str:
@@ -52,82 +51,66 @@ def written_questions(homework: Homework) -> dict[str, set[str]]:
     return asked
 
 
-def read_answers(path: Path, homework: Homework) -> dict[str, list[Part]]:
-    return collect_answers(parse_cells(path.read_bytes(), path.name), homework) if is_notebook(path) else {}
+def titles(homework: Homework) -> dict[str, str]:
+    """What stands outside the questions comes first, since the student's name is there."""
+    return {GENERAL: GENERAL_TITLE, **{q.id: f"{q.id}. {q.title}" for q in homework.questions}}
 
 
-def collect_answers(cells: list[Cell], homework: Homework) -> dict[str, list[Part]]:
-    by_id = {cell.id.encode(): cell for cell in homework.handout}
-    by_first_line: dict[str, HandoutCell | None] = {}
-    for known in homework.handout:
-        line = _first_line(known.source)
-        by_first_line[line] = None if line in by_first_line else known
-    questions = {question.id.lower(): question.id for question in homework.questions}
-    answers: dict[str, list[Part]] = {}
-    current = GENERAL
-    for cell in cells:
-        text = cell.text()
-        original = by_id.get(bytes(cell.id).strip(b'"')) or by_first_line.get(_first_line(text))
-        named = cell.cell_type != "code" and (NAMED_ANSWER.match(text) or QUESTION_HEADING.match(text))
-        if named and named[1].lower() in questions:
-            current = questions[named[1].lower()]
-        elif original:
-            current = original.question or GENERAL
-        if cell.cell_type != "code":
-            parts = _written(text, original) + _attachments(cell)
-        elif original is None:
-            parts = [part for part in _outputs(cell) if part.kind == "image"]
-        elif original.role == "figure" or (original.role in ("given", "stub") and original.question):
-            parts = _outputs(cell)
+def file_cells(cells: list[Cell], homework: Homework) -> Iterator[Entry]:
+    """In the notebook's order. A cell's own words move it only if no heading of the handout places it."""
+    texts = [cell.text() for cell in cells]
+    origins = find_origins(cells, texts, homework)
+    headed = {o.cell.question for o in origins.values() if o.cell.role == "text" and not o.is_copy}
+    ids = {question.id.lower(): question.id for question in homework.questions}
+    current, is_under_heading = GENERAL, False
+    for position, (cell, text) in enumerate(zip(cells, texts, strict=True)):
+        origin = origins.get(position)
+        label = NAMED_ANSWER.match(text)
+        naming = cell.cell_type != "code" and (label or QUESTION_HEADING.match(text))
+        named = ids.get(naming[1].lower()) if naming else None
+        if origin and not origin.is_copy:
+            question = origin.cell.question or GENERAL
+            if origin.cell.role == "text" or not origin.is_moved:
+                current, is_under_heading = question, question != GENERAL and question in headed
         else:
-            parts = []
-        if parts:
-            answers.setdefault(current, []).extend(parts)
-    return answers
+            if named and (named not in headed or not is_under_heading):
+                current, is_under_heading = named, False
+            question = current
+        for kind, kept in _contents(cell, text, origin, homework):
+            if kind in ("markdown", "typed"):
+                kept = kept.replace(answer_heading(question), "", 1).replace(PROMPT, "")
+            if kept.strip() or cell.has_outputs():
+                yield Entry(question, kind, kept.strip("\n"), cell)
+        if label and named and named != question and text[label.end() :].replace(PROMPT, "").strip():
+            yield Entry(named, "pointer", question, cell)
 
 
-def _first_line(text: str) -> str:
-    return text.strip().partition("\n")[0].strip()
+def _contents(cell: Cell, text: str, origin: Origin | None, homework: Homework) -> Iterator[tuple[Kind, str]]:
+    role = origin.cell.role if origin else None
+    prose: Kind = "markdown" if cell.cell_type == "markdown" else "typed"
+    if origin and role == "text":
+        wording = split_wording(cell, text, origin.cell, homework)
+        yield "question", text
+        if origin.cell.question and wording.reworded:
+            yield "reworded", wording.reworded
+        yield prose, wording.own
+    elif cell.cell_type != "code" or role == "answer":
+        if role == "answer" or not _is_handout_text(text, homework):
+            yield prose, text
+    elif GRADER_CALL.search(text) and not GRADER_CALL.sub("", text).strip():
+        return
+    elif origin is None or (origin.is_copy and role != "stub"):
+        yield "code", text
+    elif role == "stub":
+        if cell.has_outputs():
+            yield "function", text
+    elif split_wording(cell, text, origin.cell, homework).own or (role == "figure" and cell.has_outputs()):
+        yield "code", text
+    elif origin.cell.question and cell.has_outputs():
+        yield "given", ""
 
 
-def _written(text: str, original: HandoutCell | None) -> list[Part]:
-    """The cell without the handout's own words."""
-    if original and original.role == "text":
-        theirs = {line.strip() for line in original.source.split("\n")} - {"", "$$"}
-        text = "\n".join(line for line in text.split("\n") if line.strip() not in theirs)
-        text = text if text.replace("$$", "").strip() else ""
-    if heading := NAMED_ANSWER.match(text):
-        text = text[heading.end() :]
-    text = text.replace(PROMPT, "").strip()
-    return [Part("markdown", text)] if text else []
-
-
-def _attachments(cell: Cell) -> list[Part]:
-    try:
-        bundles = msgspec.json.decode(cell.attachments, type=dict[str, dict[str, Raw]])
-    except (ValueError, msgspec.DecodeError, RecursionError):
-        return []
-    return [part for bundle in bundles.values() for part in _image(bundle)]
-
-
-def _outputs(cell: Cell) -> list[Part]:
-    try:
-        outputs = msgspec.json.decode(cell.outputs, type=list[_Output])
-    except (ValueError, msgspec.DecodeError, RecursionError):
-        return []
-    printed = "".join("".join(output.text) for output in outputs if output.name == "stdout").rstrip()
-    parts = (
-        [Part("printed", printed[:MAX_PRINTED] + " [...]" * (len(printed) > MAX_PRINTED))] if printed else []
-    )
-    return parts + [part for output in outputs for part in _image(output.data)]
-
-
-def _image(bundle: dict[str, Raw]) -> list[Part]:
-    for kind in (kind for kind in IMAGE_TYPES if kind in bundle):
-        try:
-            data = "".join(msgspec.json.decode(bundle[kind], type=str | list[str])).encode()
-            is_text = data.lstrip().startswith(b"<")
-            return [Part("image", kind, data if is_text else binascii.a2b_base64(data))]
-        except (ValueError, msgspec.DecodeError, RecursionError):
-            continue
-    return []
+def _is_handout_text(text: str, homework: Homework) -> bool:
+    """The lower half of a question's cell that was split, or a cell of the handout turned into text."""
+    text = text.strip()
+    return any(known.source == text or known.source.endswith(f"\n\n{text}") for known in homework.handout)

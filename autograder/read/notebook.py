@@ -4,6 +4,7 @@ import codecs
 import json
 import re
 from pathlib import Path
+from typing import Any, TypeVar
 
 import msgspec
 from msgspec import Raw, Struct
@@ -11,6 +12,7 @@ from msgspec import Raw, Struct
 from autograder.errors import Refusal
 
 MAX_CELLS = 10_000
+T = TypeVar("T")
 
 
 class Cell(Struct):
@@ -31,9 +33,20 @@ class Cell(Struct):
             raise Refusal("A cell of the notebook holds no text. Save it again from Jupyter.") from None
         return as_text(text.encode(errors="replace"))
 
+    def has_outputs(self) -> bool:
+        return b"{" in bytes(memoryview(self.outputs)[:100])
+
 
 class _Notebook(Struct):
     cells: list[Cell]
+
+
+def decoded(field: Raw, shape: Any, default: T) -> T:
+    """One of a cell's undecoded fields, or `default` if it is absent or has another shape."""
+    try:
+        return msgspec.json.decode(field, type=shape)
+    except (ValueError, msgspec.DecodeError, RecursionError):
+        return default
 
 
 def as_text(data: bytes) -> str:

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from autograder.errors import Refusal
 from autograder.homework import Homework
-from autograder.read.notebook import is_notebook, read_code
+from autograder.read.notebook import is_notebook, parse_cells, read_code
 
 SHOWN_NAMES = 8
 # A line that starts in column 0, with the indented lines and closing brackets below it.
@@ -15,6 +15,7 @@ BLOCK = re.compile(r"^\S.*(?:\n(?:[ \t)\]}].*)?$)*", re.MULTILINE)
 NOT_CODE = re.compile(r'""".*?(?:"""|\Z)|\'\'\'.*?(?:\'\'\'|\Z)|#[^\n]*', re.DOTALL)
 DEFINITION = re.compile(r"(?:def|class) +(\w+)|(\w+) *(?::[^=\n]{0,200})?=(?!=)")
 STUB_BODY = re.compile(r"(?:pass|\.\.\.|return|return None|raise NotImplementedError.*)")
+DOCUMENT = re.compile(r"\.(pdf|docx?|odt|pages|rtf|tex|html?|png|jpe?g|heic|webp|tiff?)$", re.IGNORECASE)
 IMPORT = re.compile(r"^[ \t]*(?:import|from|%run) +([\w./, ]+)", re.MULTILINE)
 
 
@@ -25,6 +26,9 @@ class Submission(Struct):
     files: dict[str, Path]  # what else the code may import or open, relative to it
     notes: list[str]
     attempted: bool  # whether any graded function is more than a stub
+    uploaded: dict[str, Path]  # every file, by its name in the upload
+    notebooks: list[str]  # those that could be read, and may hold written answers; the graded one first
+    unread: list[str]  # files that may hold written answers too, but cannot be shown
 
 
 class _Candidate:
@@ -78,10 +82,7 @@ def choose(folder: Path, names: list[str], homework: Homework) -> Submission:
             f"The upload has no notebook or Python file. It holds {listing or 'nothing'}. {expected}"
         )
     # A copy that holds only some of the same answers is an earlier state of the same work.
-    best = max(
-        solved or candidates,
-        key=lambda c: (len(c.answers), len(c.functions & {*homework.functions}), is_notebook(Path(c.name))),
-    )
+    best = _fullest(solved or candidates, folder, homework)
     if rivals := [other.name for other in solved if not other.answers <= best.answers]:
         raise Refusal(
             f"{best.name} and {' and '.join(rivals[:SHOWN_NAMES])} hold different answers, so it is "
@@ -99,7 +100,37 @@ def choose(folder: Path, names: list[str], homework: Homework) -> Submission:
     notes = unreadable[:SHOWN_NAMES]
     if copies := [other.name for other in solved if other is not best][:SHOWN_NAMES]:
         notes.append(f"Not graded, since they add no answer to it: {', '.join(copies)}.")
-    return Submission(best.name, folder / best.name, cells, files, notes, bool(best.answers))
+    read = [best, *(other for other in candidates if other is not best)]
+    notebooks = [other.name for other in read if is_notebook(Path(other.name))]
+    unread = [n for n in names if (is_notebook(Path(n)) or DOCUMENT.search(n)) and n not in notebooks]
+    uploaded = {name: folder / name for name in names}
+    return Submission(
+        best.name, folder / best.name, cells, files, notes, bool(best.answers), uploaded, notebooks, unread
+    )
+
+
+def _fullest(candidates: list[_Candidate], folder: Path, homework: Homework) -> _Candidate:
+    """The one with the most answers in code and, among equals, the most writing."""
+
+    def code(c: _Candidate) -> tuple[int, int, bool]:
+        return len(c.answers), len(c.functions & {*homework.functions}), is_notebook(Path(c.name))
+
+    def writing(candidate: _Candidate) -> int:
+        try:
+            entries = file_cells(
+                parse_cells((folder / candidate.name).read_bytes(), candidate.name), homework
+            )
+            return sum(len(entry.text) for entry in entries if entry.kind in ("markdown", "typed"))
+        except Refusal:  # a script
+            return 0
+
+    most = max(map(code, candidates))
+    equals = [candidate for candidate in candidates if code(candidate) == most]
+    if len(equals) == 1:
+        return equals[0]
+    from autograder.read.answers import file_cells  # here, since grading one file should not wait for it
+
+    return max(equals, key=writing)
 
 
 def _read_candidates(

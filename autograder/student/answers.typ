@@ -2,22 +2,34 @@
 #set page(paper: "us-letter", margin: 2cm, numbering: "1", header: text(9pt, gray, title))
 #set text(11pt)
 #set par(spacing: 1em)
+#set table(stroke: 0.4pt + gray)
+#set raw(tab-size: 4)
 #show math.equation: set block(breakable: true)
+#show math.equation: set text(top-edge: "bounds", bottom-edge: "bounds")
 
+#let alarm = rgb("#c62828")
 #let question(name) = {
   pagebreak(weak: true)
   heading(name)
 }
+#let caption(body) = block(sticky: true, below: 0.6em, text(9pt, luma(90), body))
+#let status(body) = block(strong(text(alarm, body)))
+#let gap(body) = box(stroke: (paint: alarm, dash: "dashed", thickness: 0.5pt), inset: 4pt, text(9pt, body))
+#let indented(body) = block(stroke: (left: 2pt + luma(210)), inset: (left: 8pt, y: 2pt), width: 100%, body)
 
 // Long unbroken text may wrap anywhere, instead of running off the page.
 #show regex("\S{70,}"): word => word.text.clusters().map(box).join()
-#let as-typed(source) = block(fill: luma(245), inset: 6pt, width: 100%, raw(source, block: true))
+#let as-typed(source, fill: luma(245)) = block(fill: fill, inset: 6pt, width: 100%, raw(source, block: true))
 
-// Whatever is wider than the page is scaled down to it.
-#let fitted(body, height: 100cm) = layout(page => {
+// Whatever is larger than the page is scaled down to it. The height leaves room for a heading.
+#let fitted(body) = layout(room => {
   let size = measure(body)
-  let factor = calc.min(1, page.width / calc.max(size.width, 1pt), height / calc.max(size.height, 1pt))
-  align(center, if factor < 1 { scale(factor * 100%, reflow: true, box(width: size.width, body)) } else { body })
+  let factor = calc.min(1, room.width / calc.max(size.width, 1pt), 22cm / calc.max(size.height, 1pt))
+  if factor < 1 { scale(factor * 100%, reflow: true, box(width: size.width, body)) } else { body }
 })
-#let picture(file) = fitted(image(file), height: 10cm)
-#let formula(body) = fitted(math.equation(block: true, body))
+#let picture(file, width) = box(fitted(image(file, width: width)))
+#let formula(body) = block(width: 100%, align(center, fitted(math.equation(block: true, body))))
+#let in-line(body) = context {
+  if measure(math.equation(body)).width > 15cm { formula(body) } else { math.equation(body) }
+}
+#let framed(body) = box(stroke: 0.5pt, inset: 3pt, math.equation(math.display(body)))

@@ -1,106 +1,129 @@
 """Write what a student hands in: a zip for the autograder, and a PDF for the person who marks."""
 
-import json
+import importlib.util
+import io
 import sys
-import time
 import zipfile
 from collections.abc import Iterator
+from contextlib import suppress
+from html import escape
 from pathlib import Path
+from urllib.parse import quote
 
 from autograder.errors import Refusal
 from autograder.homework import Homework
-from autograder.read.answers import Part, collect_answers, written_questions
-from autograder.read.notebook import Cell, is_notebook, parse_cells
+from autograder.read.answers import GENERAL_TITLE, written_questions
+from autograder.read.document import Answer, read_document
+from autograder.read.notebook import parse_cells
 from autograder.read.submission import attempted_functions
-from autograder.student.pdf import write_pdf
-from autograder.student.workfiles import files_beside, find_notebook
-from autograder.worker.calling import Namespace
+from autograder.student import frontend
+from autograder.student.open_notebook import OpenNotebook, open_notebook
+from autograder.student.printable_page import make_page
+from autograder.student.workfiles import LinkedFiles, files_used
 
-FRESH_SECONDS = 120
-SAVE_AGAIN = "Save, and export again."
+SPARE_NAMES = 9
 
 
-def export(homework: Homework, namespace: Namespace, folder: Path, chosen: str | None) -> str:
-    """Returns what to tell the student."""
+class Export:
+    """Its `warnings` grow as it goes."""
+
+    def __init__(self, homework: Homework, folder: Path, notebook: OpenNotebook) -> None:
+        self._homework, self._folder, self._notebook = homework, folder, notebook
+        self.warnings: list[str] = []
+        if notebook.unsaved:
+            self.warnings.append(
+                f"Unsaved work: the file differs from the {', '.join(notebook.unsaved)} that you last ran. "
+                "Save, and export again."
+            )
+        cells, linked = parse_cells(notebook.content, notebook.path.name), LinkedFiles(notebook.path.parent)
+        code = [cell.text() for cell in cells if cell.cell_type == "code"]
+        answers = read_document(cells, homework, linked.find)
+        self.upload = self._write(
+            "submission.zip", self._pack({*linked.names, *files_used(code, notebook.path, homework)})
+        )
+        self.warnings += _unanswered(code, answers, homework)
+        self.answers = self._write_answers(answers)
+
+    def _pack(self, names: set[str]) -> bytes:
+        path = self._notebook.path
+        with zipfile.ZipFile(
+            content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED, strict_timestamps=False
+        ) as zip_:
+            zip_.writestr(path.name, self._notebook.content)
+            for name in sorted(names):
+                zip_.write(path.parent / name, name)
+        return content.getvalue()
+
+    def _write_answers(self, answers: dict[str, Answer]) -> Path:
+        problems = [
+            (question, problem) for question, answer in answers.items() for problem in answer.problems()
+        ]
+        if importlib.util.find_spec("typst"):
+            from autograder.student.pdf import make_pdf
+
+            content, more = make_pdf(self._homework, answers)
+            path, problems = self._write("answers.pdf", content), problems + more
+        else:
+            path = self._write("answers.html", make_page(self._homework, answers))
+            self.warnings.append(
+                f"typst is not installed, so open {path.name} in a browser and print it to PDF."
+            )
+        self.warnings += dict.fromkeys(f"{question or GENERAL_TITLE}: {text}" for question, text in problems)
+        return path
+
+    def _write(self, ending: str, content: bytes) -> Path:
+        """Windows lets nothing replace a file that another program has open."""
+        wanted = self._folder / f"{self._homework.name}-{ending}"
+        for path in [wanted, *(wanted.with_stem(f"{wanted.stem}-{n + 2}") for n in range(SPARE_NAMES))]:
+            with suppress(PermissionError, IsADirectoryError):
+                path.write_bytes(content)
+                if path != wanted:
+                    self.warnings.append(
+                        f"{wanted.name} is open elsewhere, and out of date. Hand in {path.name}."
+                    )
+                return path
+        raise Refusal(f"You may not write to {self._folder}. Move the notebook to a folder of your own.")
+
+    def show(self, lines: list[str]) -> None:
+        opening = f"Exported {self._notebook.path.name}, {self._notebook.state}."
+        files = {
+            self.upload: "upload this to the autograder",
+            self.answers: "your written answers and figures",
+        }
+        lines = [*lines, *(f"Warning: {warning}" for warning in self.warnings)]
+        links = [f"<li>{_link(path)}: {purpose}</li>" for path, purpose in files.items()]
+        rest = [f'<p style="white-space:pre-wrap">{escape(line)}</p>' for line in lines]
+        frontend.show(
+            "\n".join([opening, *(f"  {path.name}: {purpose}" for path, purpose in files.items()), *lines]),
+            f"<p>{escape(opening)}</p><ul>{''.join(links)}</ul>{''.join(rest)}",
+        )
+
+
+def export(homework: Homework, folder: Path, chosen: str | None) -> None:
     try:
-        path = folder / chosen if chosen else _running_notebook(homework, namespace, folder)
-        cells = parse_cells(path.read_bytes(), path.name)
-        answers = collect_answers(cells, homework)
-        helpers = files_beside(path, homework)
+        done = Export(homework, folder, open_notebook(homework, folder, chosen))
     except (Refusal, OSError) as error:
-        reason = str(error).partition("\n")[0]
-        return f'Nothing was written. {reason}\nSave the notebook, then name it: grader.export("my.ipynb")'
-    upload, pdf = folder / f"{homework.name}-submission.zip", folder / f"{homework.name}-answers.pdf"
-    with zipfile.ZipFile(upload, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
-        for name in (path.name, *helpers):
-            archive.write(path.parent / name, name)
-    warnings = [*_unsaved(path, cells, homework, namespace), *_unanswered(cells, answers, homework)]
-    warnings += write_pdf(pdf, homework, answers)
+        frontend.show(f"Not exported. {error}", f"<b>Not exported.</b> {escape(str(error))}")
+        return
+    done.show([])
     if "google.colab" in sys.modules:
         from google.colab import files
 
-        for file in (upload, pdf):
-            files.download(str(file))
-    saved_at = time.strftime("%H:%M:%S", time.localtime(path.stat().st_mtime))
-    return "\n".join(
-        [
-            f"Exported {path.name}, as saved at {saved_at}.",
-            f"  {upload.name}: upload this to the autograder",
-            f"  {pdf.name}: your written answers and figures",
-            *(f"Warning: {warning}" for warning in warnings),
-        ]
-    )
+        for path in (done.upload, done.answers):
+            files.download(str(path))
 
 
-def _running_notebook(homework: Homework, namespace: Namespace, folder: Path) -> Path:
-    if "google.colab" in sys.modules:  # its notebook is not a file
-        from google.colab import _message
-
-        path = folder / f"{homework.name}.ipynb"
-        path.write_text(json.dumps(_message.blocking_request("get_ipynb", timeout_sec=120)["ipynb"]), "utf-8")
-        return path
-    # Jupyter tells a kernel its notebook's name only once, and not again after a rename or Save As.
-    last_run = {code.strip(): count for count, code in enumerate(namespace.get("In", ())) if code.strip()}
-    notebooks = [path for path in folder.iterdir() if is_notebook(path) and path.is_file()]
-    if last_run and notebooks:
-        return max(notebooks, key=lambda path: (_likeness(path, last_run), path.stat().st_mtime_ns))
-    return find_notebook(folder, homework)
+def _link(path: Path) -> str:
+    if "google.colab" in sys.modules:  # it serves no files, and downloads them instead
+        return escape(path.name)
+    return f'<a href="{quote(path.name)}" download="{escape(path.name)}">{escape(path.name)}</a>'
 
 
-def _likeness(path: Path, last_run: dict[str, int]) -> int:
-    """Grows with each of its cells that this kernel has run, and most with those run last."""
-    try:
-        cells = parse_cells(path.read_bytes(), path.name)
-        return sum(last_run.get(code, 0) for code in {cell.text().strip() for cell in cells})
-    except Refusal:
-        return -1
-
-
-def _unsaved(path: Path, cells: list[Cell], homework: Homework, namespace: Namespace) -> Iterator[str]:
-    """The kernel knows only the code that it has run, so for text the file's age must do."""
-    saved = "".join("".join(cell.text().split()) for cell in cells)
-    last_run = {
-        name: code
-        for code in namespace.get("In", ())
-        for name in homework.functions
-        if f"def {name}(" in code
-    }
-    if stale := [name for name, code in last_run.items() if "".join(code.split()) not in saved]:
-        yield f"unsaved work: the file differs from the {', '.join(stale)} that you last ran. {SAVE_AGAIN}"
-    elif (age := time.time() - path.stat().st_mtime) > FRESH_SECONDS:
-        yield f"the notebook was last saved {age / 60:.0f} minutes ago. Any unsaved work? {SAVE_AGAIN}"
-
-
-def _unanswered(cells: list[Cell], answers: dict[str, list[Part]], homework: Homework) -> Iterator[str]:
-    attempted = attempted_functions([cell.text() for cell in cells if cell.cell_type == "code"], homework)
-    asked = written_questions(homework)
+def _unanswered(code: list[str], answers: dict[str, Answer], homework: Homework) -> Iterator[str]:
+    attempted, asked = attempted_functions(code, homework), written_questions(homework)
     for question in homework.questions:
-        kinds = {part.kind for part in answers.get(question.id, ())}
         missing = [f"code for {name}" for name in question.functions if name not in attempted]
-        if "answer" in asked.get(question.id, ()) and "markdown" not in kinds:
-            missing.append("written answer")
-        if "figure" in asked.get(question.id, ()) and "image" not in kinds:
-            missing.append("figure")
+        missing += answers.get(question.id, Answer()).missing(asked.get(question.id, set()))
         if missing:
             name = question.id + " (optional)" * question.optional
             yield f"{name} is unanswered: no {', no '.join(missing)}."

@@ -8,6 +8,7 @@ from pathlib import Path
 from autograder.judge.engine import Judge
 from autograder.judge.exam import Exam
 from autograder.judge.suite import Check
+from autograder.student.open_notebook import watch_cells
 from autograder.student.scorecard import Scorecard
 from autograder.worker.calling import Namespace
 from autograder.worker.local import LocalAnswers
@@ -19,6 +20,7 @@ class Grader:
         self._exam = Exam.load(Path(folder).resolve())
         self._namespace: Namespace = sys._getframe(1).f_globals
         self._home = Path.cwd()
+        watch_cells()
 
     def check(self, question: str) -> Scorecard | None:
         """Run the public checks of one question, such as "3c"."""
@@ -38,7 +40,7 @@ class Grader:
         """Write the zip to upload, and the PDF of your answers. Save the notebook first."""
         from autograder.student.export import export
 
-        print(export(self._exam.homework, self._namespace, self._home, notebook))
+        export(self._exam.homework, self._home, notebook)
 
     @contextmanager
     def once_solved(self) -> Iterator[None]:

@@ -1,37 +1,40 @@
-"""The PDF of a student's answers, a question per page. What cannot be typeset is shown as it was typed."""
+"""The PDF of a student's answers, a question per page. What cannot be typeset is shown as plain text."""
 
 import importlib.util
 import re
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
+from xml.etree.ElementTree import Element
 
 import typst
 
 from autograder.homework import Homework
-from autograder.read.answers import GENERAL, Part, written_questions
-from autograder.student.typeset import literal, typeset_markdown
+from autograder.read.document import Answer, sections
+from autograder.student.typeset import Typesetter
+from autograder.student.typeset_maths import literal
 
 PREAMBLE = Path(__file__).with_name("answers.typ")
-IMAGE_SUFFIXES = {"image/png": "png", "image/jpeg": "jpg", "image/gif": "gif", "image/svg+xml": "svg"}
+RARE_SCRIPT = re.compile("[\u0800-\u1dff\u2c00-\U0001d3ff]")
 
 
-def write_pdf(path: Path, homework: Homework, answers: dict[str, list[Part]]) -> list[str]:
-    """Returns warnings for the student."""
+def make_pdf(homework: Homework, answers: dict[str, Answer]) -> tuple[bytes, list[tuple[str, str]]]:
+    """Also returns warnings, each with its question."""
     with tempfile.TemporaryDirectory() as folder:
         document = _Document(Path(folder), homework, answers)
         try:
             pdf = document.compile(document.source(careful=False))
         except RuntimeError:  # typst's errors; find the parts at fault, and keep the rest
             pdf = document.compile(document.source(careful=True))
-    path.write_bytes(pdf)
-    return list(dict.fromkeys(document.warnings))
+    return pdf, list(dict.fromkeys(document.warnings))
 
 
 class _Document:
-    def __init__(self, folder: Path, homework: Homework, answers: dict[str, list[Part]]) -> None:
+    def __init__(self, folder: Path, homework: Homework, answers: dict[str, Answer]) -> None:
         self.folder, self.homework, self.answers = folder, homework, answers
-        self.warnings: list[str] = []
+        self.warnings: list[tuple[str, str]] = []
         self.fonts = typst.Fonts(font_paths=_matplotlib_fonts())
+        self.typesetter = Typesetter(folder)
 
     def compile(self, body: str) -> bytes:
         main = self.folder / "main.typ"
@@ -41,53 +44,40 @@ class _Document:
         return typst.compile(str(main), root=str(self.folder), font_paths=self.fonts)
 
     def source(self, careful: bool) -> str:
-        written = written_questions(self.homework)
-        pages = [(GENERAL, "Notes")] * (GENERAL in self.answers)
-        pages += [
-            (q.id, f"{q.id}. {q.title}") for q in self.homework.questions if q.id in {*written, *self.answers}
-        ]
         lines = []
-        for question, heading in pages:
-            lines.append(f"#question({literal(heading)})")
-            parts = self.answers.get(question, [])
-            lines += [self._part(question, index, part, careful) for index, part in enumerate(parts)]
-            lines += ["#emph[Not answered.]"] * (not parts)
-            self._keep_exact_text(question, parts, lines)
-        return "\n\n".join(lines)
+        for question, title, status, answer in sections(self.homework, self.answers):
+            lines += [f"question({literal(title)})", *[f"status({literal(status)})"] * bool(status)]
+            for part in answer.body:
+                lines += self._sound(question, part) if careful else [self.typesetter.code(part)]
+            lines += self._exact_text(question, answer)
+        return "\n\n".join(f"#{{{line}}}" for line in lines)
 
-    def _part(self, question: str, index: int, part: Part, careful: bool) -> str:
-        fallback = f"#as-typed({literal(part.text)})"
-        if part.kind == "printed":
-            return fallback
-        if part.kind == "image":
-            name = f"{question}-{index}.{IMAGE_SUFFIXES[part.text]}"
-            (self.folder / name).write_bytes(part.data)
-            source, fallback = f"#picture({literal(name)})", "#emph[An image here could not be read.]"
-        else:
-            source, broken = typeset_markdown(part.text)
-            self.warnings += [
-                f"{question or 'Notes'}: broken maths is shown as typed: {tex[:60]}" for tex in broken
-            ]
+    def _sound(self, question: str, part: Element) -> Iterator[str]:
+        """The code of `part`, with plain text for the smallest block in it that typst refuses."""
         try:
-            if careful:
-                self.compile(source)
+            self.compile(f"#{{{(code := self.typesetter.code(part))}}}")
         except RuntimeError:
-            self.warnings.append(
-                f"{question or 'Notes'}: a part could not be typeset. Look at it in the PDF."
-            )
-            return fallback
-        return source
+            has_own_text = any((text or "").strip() for text in (part.text, *(child.tail for child in part)))
+            if part.tag == "div" and not has_own_text:
+                for child in part:
+                    yield from self._sound(question, child)
+                return
+            yield 'gap("This part could not be typeset.")'
+            yield f"as-typed({literal(''.join(part.itertext()))})"
+            for image in part.iterfind(".//img"):
+                yield from self._sound(question, image)
+            self.warnings.append((question, "A part could not be typeset. Look at it in the PDF."))
+        else:
+            yield code
 
-    def _keep_exact_text(self, question: str, parts: list[Part], lines: list[str]) -> None:
+    def _exact_text(self, question: str, answer: Answer) -> Iterator[str]:
         """No font that pip installs covers every script, so such text also goes in as an attachment."""
-        text = "\n\n".join(part.text for part in parts if part.kind == "markdown")
-        if any(letter.isalpha() for letter in re.findall("[\u0800-\u1dff\u2c00-\U0001d3ff]", text)):
-            name = literal(f"answer-{question or 'notes'}.md")
-            lines.append(f"#pdf.attach({name}, bytes({literal(text)}))")
-            self.warnings.append(
-                f"{question or 'Notes'}: check that this computer's fonts show your script in the PDF. "
-                "The exact text is attached to the PDF too."
-            )
+        text = "".join(answer.body.itertext())
+        if any(letter.isalpha() for letter in RARE_SCRIPT.findall(text)):
+            name = literal(f"answer-{question or 'notes'}.txt")
+            yield f"pdf.attach({name}, bytes({literal(text)}))"
+            advice = "Check that the PDF has a font for your script. The exact text is attached to it."
+            self.warnings.append((question, advice))
 
 
 def _matplotlib_fonts() -> list[Path]:

@@ -1,163 +1,130 @@
-"""Markdown and MathML as typst code. Students' text goes in only as string literals, never as markup."""
+"""An answer's tree as typst code. Students' text goes in only as string literals, never as markup."""
 
-import html
+import base64
+import hashlib
 import re
-from xml.etree import ElementTree
+from pathlib import Path
 from xml.etree.ElementTree import Element
 
-from markdown_it.tree import SyntaxTreeNode
+from autograder.student.typeset_maths import coloured, joined, literal, typeset_formula
 
-from autograder.read.markup import MATHS_TOKENS, markdown, mathml
-
-WRAPPERS = {
-    "em": "emph({})",
-    "strong": "strong({})",
-    "s": "strike({})",
-    "paragraph": "block({})",
-    "heading": "block(strong({}))",
-    "blockquote": "quote(block: true, {})",
+PAGE_POINTS = 480  # the width of the text
+BY_TAG = {
+    **dict.fromkeys(("em", "i"), "emph({})"),
+    **dict.fromkeys(("strong", "b"), "strong({})"),
+    **dict.fromkeys(("s", "del", "strike"), "strike({})"),
+    **dict.fromkeys(("u", "ins"), "underline({})"),
+    **dict.fromkeys(
+        ("div", "figure", "figcaption", "details", "dl", "li", "caption"), "block(width: 100%, {})"
+    ),
+    **dict.fromkeys(("h1", "h2", "h3", "h4", "h5", "h6", "dt"), "block(sticky: true, strong({}))"),
+    **dict.fromkeys(("blockquote", "dd"), "indented({})"),
+    "p": "{{parbreak(); {}; parbreak()}}",
+    "center": "align(center, {})",
+    "summary": "caption({})",
+    "mark": "highlight({})",
+    "sub": "sub(typographic: false, {})",
+    "sup": "super(typographic: false, {})",
+    "br": "linebreak()",
+    "hr": "line(length: 100%)",
 }
-ACCENTS = {
-    "ˆ": "\u0302",
-    "^": "\u0302",
-    "˜": "\u0303",
-    "~": "\u0303",
-    "¯": "\u0304",
-    "˙": "\u0307",
-    "¨": "\u0308",
-    "→": "\u20d7",
+BY_CLASS = {
+    "gap": "gap({})",
+    "label": "caption({})",
+    "given": "indented({})",
+    "address": "text(9pt, luma(90), {})",
 }
-LINES = {"\u0332", "‾", "_", "\u0305"}
-INVISIBLE = "\u2061\u2062\u2063"
-SCRIPTS = {"msub": "b", "msup": "t", "msubsup": "bt", "munder": "b", "mover": "t", "munderover": "bt"}
 
 
-def literal(text: str) -> str:
-    return '"' + re.sub(r'[\\"\x00-\x1f]', lambda match: f"\\u{{{ord(match[0]):x}}}", text) + '"'
+class Typesetter:
+    def __init__(self, folder: Path) -> None:
+        """Images are written to `folder`."""
+        self._folder = folder
+
+    def code(self, element: Element) -> str:
+        code = coloured(element, self._unstyled(element))
+        is_aligned = "align" in element.attrib and element.tag in ("p", "div", "td", "th")
+        return f"align({element.get('align')}, {code})" if is_aligned else code
+
+    def _unstyled(self, element: Element) -> str:
+        kind = element.get("class", "")
+        match element.tag:
+            case "math":
+                return typeset_formula(element)
+            case "img":
+                return self._picture(element)
+            case "pre" | "code" | "tt" | "kbd":
+                return self._verbatim(element)
+            case "ul" | "ol":
+                return self._list(element)
+            case "table":
+                return self._table(element)
+        return (BY_CLASS.get(kind) or BY_TAG.get(element.tag, "{}")).format(self._inside(element))
+
+    def _inside(self, element: Element) -> str:
+        parts = _words(element.text)
+        for child in element:
+            parts += [self.code(child), *_words(child.tail)]
+        return joined(parts)
+
+    def _verbatim(self, element: Element) -> str:
+        source, kind = literal(_with_line_breaks(element).strip("\n")), element.get("class")
+        if element.tag == "pre":
+            code = f"as-typed({source}, fill: none)" if kind else f"as-typed({source})"
+        else:
+            code = f"raw({source})"
+        code = f"text(alarm, {code})" if kind in ("error", "broken") else code
+        return joined([code, *map(self._picture, element.iter("img"))])
+
+    def _picture(self, image: Element) -> str:
+        header, _, data = image.attrib["src"].partition(",")
+        suffix = re.split("[/+;]", header)[1]
+        path = self._folder / f"{hashlib.sha256(data.encode()).hexdigest()}.{suffix}"
+        path.write_bytes(base64.b64decode(data))
+        width = f"{int(image.attrib['width']) * 0.75}pt" if "width" in image.attrib else "auto"
+        return f"picture({literal(path.name)}, {width})"
+
+    def _list(self, element: Element) -> str:
+        """HTML allows text and other lists between the items."""
+        items = [_words(element.text) if (element.text or "").strip() else []]
+        for child in element:
+            items += [[]] * (child.tag == "li")
+            items[-1] = [*items[-1], self._inside(child) if child.tag == "li" else self.code(child)]
+            items[-1] += _words(child.tail)
+        before, *listed = map(joined, items)
+        opening = "list(" if element.tag == "ul" else f"enum(start: {int(element.get('start', 1))}, "
+        return joined([before, f"{opening}{', '.join(listed)})"])
+
+    def _table(self, table: Element) -> str:
+        rows = [row for group in table if group.tag != "caption" for row in group]
+        cells, longest_words = [], dict[int, int]()
+        free_from = dict[int, int]()  # by column, the first row that no cell above reaches into
+        for y, row in enumerate(rows):
+            x = 0
+            for cell in row:
+                while free_from.get(x, 0) > y:
+                    x += 1
+                across, down = int(cell.get("colspan", 1)), min(int(cell.get("rowspan", 1)), len(rows) - y)
+                across = min(across, max(50 - x, 1))
+                body = f"strong({self.code(cell)})" if cell.tag == "th" else self.code(cell)
+                cells.append(f"table.cell(x: {x}, y: {y}, colspan: {across}, rowspan: {down}, {body})")
+                longest = max(map(len, "".join(cell.itertext()).split()), default=0) // across
+                longest_words[x] = max(longest_words.get(x, 0), min(longest, 70))
+                free_from.update(dict.fromkeys(range(x, x + across), y + down))
+                x += across
+        # The type shrinks until each column's longest word fits, or columns would be printed over each other.
+        size = min(10, PAGE_POINTS / (sum(0.6 * length + 1 for length in longest_words.values()) or 1))
+        grid = f"table(columns: {max(free_from, default=0) + 1}, inset: 0.4em, {', '.join(cells)})"
+        return joined([*map(self.code, table.iterfind("caption")), f"text({size:.2f}pt, {grid})"])
 
 
-def typeset_markdown(text: str) -> tuple[str, list[str]]:
-    """The code, and the formulas that were broken."""
-    broken: list[str] = []
-    return f"#{{{_node(SyntaxTreeNode(markdown.parse(text)), broken)}}}", broken
+def _words(text: str | None) -> list[str]:
+    """Spaces at the ends are typst's own, which vanish at the edge of a block as HTML's do."""
+    spaced = re.sub(r"[ \t\r\n]+", " ", text or "")
+    words = [f"text({literal(spaced.strip(' '))})"] if spaced.strip(" ") else []
+    return ["[ ]"] * spaced.startswith(" ") + words + ["[ ]"] * spaced.endswith(" ")
 
 
-def _node(node: SyntaxTreeNode, broken: list[str]) -> str:
-    children = [_node(child, broken) for child in node.children]
-    match node.type:
-        case kind if kind in MATHS_TOKENS:
-            if (formula := _formula(node.content, MATHS_TOKENS[kind])) is None:
-                broken.append(" ".join(node.content.split()))
-            return formula or f"raw({literal(node.content)})"
-        case "text":
-            return f"text({literal(node.content)})"
-        case "softbreak":
-            return "[ ]"
-        case "hardbreak":
-            return "linebreak()"
-        case "hr":
-            return "line(length: 100%)"
-        case "code_inline":
-            return f"raw({literal(node.content)})"
-        case "fence" | "code_block":
-            return f"as-typed({literal(node.content)})"
-        case "bullet_list":
-            return f"list({', '.join(children)})"
-        case "ordered_list":
-            return f"enum(start: {int(node.attrs.get('start', 1))}, {', '.join(children)})"
-        case "table":
-            return f"table(columns: {len(node.children[0].children[0].children)}, {', '.join(children)})"
-        case "thead" | "tbody" | "tr":
-            return ", ".join(children)
-        case "image" | "link":
-            target = str(node.attrs.get("src") or node.attrs.get("href"))
-            if target.startswith("attachment:"):
-                return "[]"  # attachments follow the cell's text
-            children.append(f"text({literal(f' ({target[:200]})')})")
-    return WRAPPERS.get(node.type, "{}").format(_joined(children))
-
-
-def _joined(parts: list[str]) -> str:
-    return f"{{{'; '.join(parts)}}}" if parts else "[]"
-
-
-def _formula(latex: str, display: bool) -> str | None:
-    if (source := mathml(latex, display)) is None:
-        return None
-    source = re.sub(r"&(?!lt;|gt;|amp;|quot;)\w+;", lambda entity: html.unescape(entity[0]), source)
-    try:
-        body = _maths(ElementTree.fromstring(source))
-    except (ElementTree.ParseError, RecursionError):
-        return None
-    return f"formula({body})" if display else f"math.equation({body})"
-
-
-def _maths(element: Element) -> str:
-    parts = [_maths(child) for child in element]
-    match element.tag, parts:
-        case "mi" | "mn" | "mo" | "mtext", _:
-            return _token(element)
-        case "mspace", _:
-            width = re.fullmatch(r"-?\d+(\.\d+)?(em|pt)", element.get("width", ""))
-            return f"h({width[0]})" if width else "[]"
-        case "mfrac", [top, bottom] if element.get("linethickness") == "0":
-            return f"math.vec(delim: none, {top}, {bottom})"
-        case "mfrac", [top, bottom]:
-            return f"math.frac({top}, {bottom})"
-        case "msqrt", _:
-            return f"math.sqrt({_joined(parts)})"
-        case "mroot", [radicand, index]:
-            return f"math.root({index}, {radicand})"
-        case tag, [base, *scripts] if tag in SCRIPTS:
-            return _scripted(element, base, scripts)
-        case "mtable", _:
-            return _table(element)
-        case "menclose", _ if "strike" in element.get("notation", ""):
-            return f"math.cancel({_joined(parts)})"
-        case "menclose", _:
-            return f"box(stroke: 0.5pt, inset: 3pt, baseline: 3pt, math.equation({_joined(parts)}))"
-        case "mphantom", _:
-            return f"hide({_joined(parts)})"
-        case "mrow", [_, _, *_] if (
-            element[0].tag == element[-1].tag == "mo" and "stretchy" not in element[0].attrib
-        ):
-            return f"math.lr({_joined(parts)})"
-    return _joined(parts)
-
-
-def _token(element: Element) -> str:
-    text = re.sub(f"[{INVISIBLE}\ufe00\ufe01]", "", element.text or "")
-    if not text:
-        return "h(0.17em)" if element.get("lspace") else "[]"
-    if element.tag in ("mi", "mo") and len(text) == 1:
-        symbol = f"[#symbol({literal(text)})]"
-        return f"math.upright({symbol})" if element.get("mathvariant") == "normal" else symbol
-    return f"math.upright(text({literal(text)}))"
-
-
-def _scripted(element: Element, base: str, scripts: list[str]) -> str:
-    mark = element[1].text or ""
-    if element.tag in ("mover", "munder"):
-        side = element.tag[1:]
-        if mark in LINES:
-            return f"math.{side}line({base})"
-        if mark in ("⏞", "⏟"):
-            return f"math.{side}brace({base})"
-        if element.get("accent") == "true" and len(mark) == 1:
-            return f"math.accent({base}, {literal(ACCENTS.get(mark, mark))})"
-    placement = "scripts" if element.tag.startswith("ms") else "limits"
-    arguments = ", ".join(
-        f"{side}: {script}" for side, script in zip(SCRIPTS[element.tag], scripts, strict=True)
-    )
-    return f"math.attach(math.{placement}({base}), {arguments})"
-
-
-def _table(element: Element) -> str:
-    rows = [[_maths(cell) for cell in row] for row in element]
-    if element.get("displaystyle") == "true":  # aligned equations
-        lines = ["; $&$.body; ".join(row) for row in rows]
-        return _joined(["; linebreak(); ".join(lines)])
-    width = max(map(len, rows), default=0)
-    cells = ", ".join(f"({', '.join(row + ['[]'] * (width - len(row)))},)" for row in rows if row)
-    is_cases = "left" in element[0][0].get("style", "") if cells and len(element[0]) else False
-    return f"math.mat(delim: none, align: {'left' if is_cases else 'center'}, column-gap: 1em, {cells})"
+def _with_line_breaks(element: Element) -> str:
+    inner = "".join(_with_line_breaks(child) + (child.tail or "") for child in element)
+    return "\n" * (element.tag == "br") + (element.text or "") + inner

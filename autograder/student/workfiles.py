@@ -1,16 +1,45 @@
 """Find the student's work in their own folder: the notebook, and the files that its code names."""
 
+import posixpath
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 from autograder.errors import Refusal
 from autograder.homework import MB, Homework
-from autograder.read.notebook import read_code
+from autograder.read.notebook import is_notebook, read_code
 from autograder.read.submission import IMPORT, choose
 from autograder.read.upload import is_clutter
 
 QUOTED_FILE = re.compile(r"""["']((?:[\w-][\w .-]{0,80}/){0,5}[\w-][\w .-]{0,80}\.\w{1,5})["']""")
 HANDOUT_PACKAGES = ("autograder", "fixtures", "tests")
+
+
+class LinkedFiles:
+    """The files that a notebook's text links to. Only those that an upload can hold are found."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder.resolve()
+        self.names: set[str] = set()
+
+    def find(self, name: str) -> Path | None:
+        name = posixpath.normpath(name)
+        # Another notebook would compete with this one for being graded.
+        if (
+            re.match(r"/|\.\.|\w:", name)
+            or is_clutter(name)
+            or is_notebook(Path(name))
+            or name.lower().endswith((".py", ".zip"))
+        ):
+            return None
+        try:
+            path = (self._folder / name).resolve()
+            if not (path.is_relative_to(self._folder) and path.is_file()):
+                return None
+        except (OSError, ValueError, RuntimeError):  # no file could have that name
+            return None
+        self.names.add(name)
+        return path
 
 
 def find_notebook(folder: Path, homework: Homework) -> Path:
@@ -26,10 +55,14 @@ def find_notebook(folder: Path, homework: Homework) -> Path:
 
 
 def files_beside(path: Path, homework: Homework) -> list[str]:
-    """Helper modules that the code imports, and data files that it names, relative to its folder."""
-    folder, found, pending = path.parent, set[Path](), [path]
+    return files_used(read_code(path, homework.limits.code_kb).values(), path, homework)
+
+
+def files_used(cells: Iterable[str], path: Path, homework: Homework) -> list[str]:
+    """Modules that the code imports, and data files that it names, relative to the folder of `path`."""
+    folder, found, pending = path.parent, set[Path](), ["\n".join(cells)]
     while pending:
-        code = "\n".join(read_code(pending.pop(), homework.limits.code_kb).values())
+        code = pending.pop()
         modules = {word for line in IMPORT.findall(code) for word in re.findall(r"\w+", line)}
         named = [folder / name for name in QUOTED_FILE.findall(code)]
         for module in modules.difference(HANDOUT_PACKAGES):
@@ -38,7 +71,8 @@ def files_beside(path: Path, homework: Homework) -> list[str]:
             is_new = file.is_file() and file not in found and file != path
             if is_new and file.suffix not in (".ipynb", ".zip") and file.stat().st_size < 10 * MB:
                 found.add(file)
-                pending += [file] * (file.suffix == ".py")
+                if file.suffix == ".py":
+                    pending += read_code(file, homework.limits.code_kb).values()
     return sorted(
         {file.relative_to(folder).as_posix() for file in found} - {"homework.json", *homework.files}
     )

@@ -1,110 +1,132 @@
-"""What a student hands in."""
+"""What a student hands in, from a real kernel."""
 
 import io
 import json
+import os
+import shutil
+import sys
 import zipfile
 
 import pytest
-from pypdf import PdfReader
 
 from autograder.homework import load_homework
-from autograder.read.answers import Part, collect_answers
-from autograder.read.notebook import parse_cells
-from autograder.student.pdf import write_pdf
-from tests.support import FULL_MARKS, run_in_kernel
+from tests.support import FULL_MARKS, run, run_in_kernel, zipped
+from tests.written import Handout, image, in_pdf
 from tools.synthetic import RIGHT, filled_in
 
+ZIP, PDF = "naive-bayes-submission.zip", "naive-bayes-answers.pdf"
+# Stands for Colab, which does not run here. It has what the first cell and export call.
+COLAB = """
+import json, pathlib, shutil, sys, types
 
-def pages(path):
-    return [page.extract_text() for page in PdfReader(path).pages]
+def upload():
+    print("asked for an upload")
+    shutil.copy("../chosen.zip", "student (1).zip")
+
+google = sys.modules["google"] = types.ModuleType("google")
+colab = google.colab = sys.modules["google.colab"] = types.ModuleType("google.colab")
+colab.files = types.SimpleNamespace(upload=upload, download=lambda path: print("downloaded", path))
+colab._message = types.SimpleNamespace(
+    blocking_request=lambda *_, **__: {"ipynb": json.loads(pathlib.Path("../open.ipynb").read_bytes())}
+)
+get_ipython = lambda: types.SimpleNamespace(run_line_magic=print)
+"""
 
 
-def test_a_renamed_notebook_with_a_helper(bundle, student_folder, solution, monkeypatch):
+def exported(folder, content, *cells, saved_as="naive-bayes.ipynb"):
+    """Saves `content`, but runs only its first code cell, then `cells`, then export."""
+    (folder / saved_as).write_bytes(content)
+    document = json.loads(content)
+    document["cells"] = [cell for cell in document["cells"] if cell["id"] == "given-1"]
+    steps = json.dumps(document).encode()
+    return run_in_kernel(folder, steps, *cells, "grader.export()", saved_as=".steps")[-1]
+
+
+def test_a_renamed_notebook_with_a_helper_and_a_scan(bundle, student_folder, solution, monkeypatch):
     monkeypatch.setenv("JPY_SESSION_NAME", "naive-bayes.ipynb")  # as Jupyter leaves it after Save As
     (student_folder / "helpers.py").write_text(RIGHT["affine_mean"])
-    content = filled_in(solution, {**RIGHT, "affine_mean": "from helpers import affine_mean"})
+    (student_folder / "scan.jpg").write_bytes(image("red", "JPEG"))
+    functions = {**RIGHT, "affine_mean": "from helpers import affine_mean"}
+    content = filled_in(solution, functions, {"2a": "![](scan.jpg)"})
     printed = run_in_kernel(student_folder, content, saved_as="my work (2).ipynb")[-1]
     assert "Exported my work (2).ipynb" in printed and "Warning" not in printed
-    upload = (student_folder / "naive-bayes-submission.zip").read_bytes()
-    assert zipfile.ZipFile(io.BytesIO(upload)).namelist() == ["my work (2).ipynb", "helpers.py"]
+    upload = (student_folder / ZIP).read_bytes()
+    assert zipfile.ZipFile(io.BytesIO(upload)).namelist() == ["my work (2).ipynb", "helpers.py", "scan.jpg"]
     assert bundle.on_gradescope({"upload.zip": upload}).score == FULL_MARKS
-    pdf = student_folder / "naive-bayes-answers.pdf"
-    titles = [text.split("\n")[1].split(".")[0] for text in pages(pdf)]
-    assert titles == ["1a", "1b", "1c", "2a", "2b", "3b", "3c", "3e", "3f", "3g", "3h"]
-    assert "Expectation is linear" in pages(pdf)[0] and "\\" not in "".join(pages(pdf))
-    assert sum(len(page.images) for page in PdfReader(pdf).pages) == 6
+    pdf = in_pdf((student_folder / PDF).read_bytes(), load_homework(student_folder))
+    assert list(pdf) == ["1a", "1b", "1c", "2a", "2b", "3b", "3c", "3f", "3g", "3h"]
+    assert "Expectationislinear" in pdf["1a"].text and len(pdf["2a"].images) == len(pdf["1c"].images) == 1
 
 
-def test_unsaved_and_unanswered_work_is_warned_of(student_folder):
-    blank = (student_folder / "naive-bayes.ipynb").read_bytes()
-    printed = run_in_kernel(student_folder, blank, RIGHT["affine_mean"], "grader.export()")[-1]
-    assert "unsaved work: the file differs from the affine_mean" in printed
+def test_the_untouched_handout(student_folder):
+    os.utime(path := student_folder / "naive-bayes.ipynb", (315_532_800, 315_532_800))  # as in the zip
+    printed = exported(student_folder, path.read_bytes(), f"import os; os.utime({path.name!r}, (1e9, 1e9))")
     assert "3b is unanswered: no written answer, no figure." in printed
+    assert "Unsaved" not in printed and "ago" not in printed
 
 
-def test_no_answer_is_lost(student_folder):
-    answers = {
-        "1a": [Part("markdown", r"Before $\frac{1}{$ between $\nosuch x$ after $x^2$, and $5.")],
-        "1b": [Part("markdown", "Привет Γειά naïve 你好，世界")],
-        "2a": [Part("markdown", '#read("main.typ") #panic() // @x <y> "quoted" \\ `code`')],
-        "2b": [Part("image", "image/png", b"not a picture"), Part("markdown", "Still here")],
-        "3b": [
-            Part(
-                "markdown", "| a | b |\n|-|-|\n| one | two |\n\n3. third\n   - inner\n\n" + "x" * 500 + "END"
-            )
-        ],
+def test_a_function_that_was_run_but_not_saved(student_folder):
+    printed = exported(student_folder, Handout(student_folder).content(), RIGHT["affine_mean"])
+    assert "Unsaved work: the file differs from the affine_mean" in printed
+
+
+def test_a_print_that_was_deleted_before_saving_is_no_alarm(student_folder, solution):
+    save = "import pathlib, time; time.sleep(0.1); pathlib.Path('naive-bayes.ipynb').touch()"
+    printed = exported(student_folder, filled_in(solution, RIGHT), RIGHT["affine_mean"] + "\nprint(1)", save)
+    assert "Exported" in printed and "Unsaved" not in printed
+
+
+def test_export_asks_which_of_two_copies_is_open(student_folder, solution):
+    (student_folder / "backup.ipynb").write_bytes(solution)
+    printed = exported(student_folder, solution)
+    assert "Which notebook is this one: backup.ipynb or naive-bayes.ipynb?" in printed
+    assert not (student_folder / ZIP).exists()
+    in_vs_code = f"__vsc_ipynb_file__ = {str(student_folder / 'naive-bayes.ipynb')!r}"
+    assert "Exported naive-bayes.ipynb" in exported(student_folder, solution, in_vs_code)
+
+
+def test_without_typst_there_is_a_zip_and_a_page_to_print(student_folder, solution):
+    (student_folder / "naive-bayes.ipynb").write_bytes(solution)
+    script = "import sys, autograder.student.grader as g; sys.modules['typst'] = None; g.Grader().export()"
+    done = run(sys.executable, "-c", script, cwd=student_folder)
+    assert "print it to PDF" in done.stdout and (student_folder / ZIP).exists()
+    assert "Expectation is linear" in (student_folder / "naive-bayes-answers.html").read_text("utf-8")
+
+
+def test_a_pdf_that_cannot_be_replaced(student_folder, solution):
+    """On Windows, one that is open. `make wine` tries that itself."""
+    (student_folder / PDF).mkdir()
+    printed = exported(student_folder, solution)
+    assert "Hand in naive-bayes-answers-2.pdf" in printed
+    assert (student_folder / "naive-bayes-answers-2.pdf").read_bytes().startswith(b"%PDF")
+
+
+def inside_a_folder(folder):
+    files = {f"my hw/{path.relative_to(folder)}": path.read_bytes() for path in folder.rglob("*.*")}
+    return zipped({**files, "__MACOSX/my hw/._homework.json": b"\0"})
+
+
+@pytest.mark.parametrize(
+    "way", ["uploaded", "zip beside", "unzipped here", "unzipped below", "zipped again", "zip in a zip"]
+)
+def test_colab(dist, student_folder, solution, tmp_path, way):
+    (content := tmp_path / "content").mkdir()
+    handed_out = (dist / "naive-bayes/student.zip").read_bytes()
+    (tmp_path / "open.ipynb").write_bytes(solution)
+    chosen = {
+        "zipped again": inside_a_folder(student_folder),
+        "zip in a zip": zipped({"hw/student.zip": handed_out}),
     }
-    warnings = write_pdf(student_folder / "out.pdf", load_homework(student_folder), answers)
-    text = "\n".join(pages(student_folder / "out.pdf"))
-    for kept in (
-        "Before",
-        r"\nosuch x",
-        "after",
-        "Привет",
-        "naïve",
-        '#read("main.typ") #panic()',
-        "Still here",
-        "two",
-        "inner",
-        "END",
-    ):
-        assert kept in text
-    assert "你好，世界" in PdfReader(student_folder / "out.pdf").attachments["answer-1b.md"][0].decode()
-    assert [warning[:2] for warning in warnings] == ["1a", "1a", "1b", "2b"]
-
-
-FORMULAS = [
-    r"\hat\theta^\top \bar{x} \tilde y \vec v \dot z \overline{xy} \underbrace{a+b}_{c} \overset{def}{=}",
-    r"\sum_{i=1}^n \prod_j \int_0^\infty \lim_{n \to \infty} \arg\max_y",
-    r"\sqrt[3]{x} \binom{n}{k} f'(x) \boxed{x}",
-    r"\begin{cases} 1 & \text{if } x > 0 \\ 0 \end{cases} \begin{bmatrix} 1 & 2 \\ 3 & 4 \end{bmatrix}",
-    r"\begin{align} a &= b \tag{1} \\ &= c \end{align}",
-    r"\begin{eqnarray} a &=& b \end{eqnarray}",
-    r"a = b \\ c = d",
-    r"\left\| x \right\|_2 \big( \mid \mbox{so} {\rm Var} \mathcal{N}",
-    r'\# \$ \% \& \{ \} " \, \quad \color{red} x',
-]
-
-
-@pytest.mark.parametrize("formula", FORMULAS)
-def test_common_latex_is_typeset(student_folder, formula):
-    answers = {"1a": [Part("markdown", f"$${formula}$$\n\nand ${formula}$")]}
-    assert write_pdf(student_folder / "out.pdf", load_homework(student_folder), answers) == []
-
-
-def test_answers_are_found_without_cell_ids_and_in_added_cells(student_folder):
-    document = json.loads((student_folder / "naive-bayes.ipynb").read_bytes())
-    cells = {cell.pop("id"): cell for cell in document["cells"]}
-    cells["1a-answer-1"]["source"] = "Typed over the placeholder"
-    cells["1b-text-1"]["source"].append("\n\nTyped into the question")
-    document["cells"].insert(
-        document["cells"].index(cells["2a-stub-1"]), {"cell_type": "markdown", "source": "A cell of my own"}
-    )
-    document["cells"].insert(0, {"cell_type": "markdown", "source": "**Answer to 3b** Moved to the top"})
-    answers = collect_answers(parse_cells(json.dumps(document).encode(), "hw"), load_homework(student_folder))
-    assert {question: [part.text for part in parts] for question, parts in answers.items()} == {
-        "1a": ["Typed over the placeholder"],
-        "1b": ["Typed into the question"],
-        "2a": ["A cell of my own"],
-        "3b": ["Moved to the top"],
-    }
+    (tmp_path / "chosen.zip").write_bytes(chosen.get(way, handed_out))
+    shutil.copy(dist / "generative-models/student.zip", content / "earlier homework.zip")
+    if way == "zip beside":
+        (content / "student.zip").write_bytes(handed_out)
+    elif way.startswith("unzipped"):
+        shutil.copytree(student_folder, content / ("a/b" * way.endswith("below")), dirs_exist_ok=True)
+    first_cell = Handout(student_folder)["given-1"]["source"]
+    script = f"{COLAB}\n{first_cell}\nprint(sys.modules['autograder'].__file__)\ngrader.export()"
+    done = run(sys.executable, "-c", script, cwd=content, env={**os.environ, "TMPDIR": str(tmp_path)})
+    assert ("asked for an upload" in done.stdout) == (way in ("uploaded", *chosen)), done.stderr
+    assert 'pip install --quiet -r "' in done.stdout and done.stdout.count("downloaded") == 2
+    assert any(line.startswith(str(tmp_path)) for line in done.stdout.split("\n"))
+    assert json.loads(zipfile.ZipFile(content / ZIP).read("naive-bayes.ipynb")) == json.loads(solution)
