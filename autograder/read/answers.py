@@ -13,7 +13,7 @@ GENERAL_TITLE = "Outside any question"
 PROMPT = "*Write it here. Maths goes between dollar signs.*"
 NAMED_ANSWER = re.compile(r"\s*\*\*Answer to (\w+)\*\*")
 QUESTION_HEADING = re.compile(r"\s*#{1,6} +(?:Question +|Q(?=\d))?(\w+)\b", re.IGNORECASE)
-GRADER_CALL = re.compile(r"^grader\.(?:check|check_all|export)\([^()\n]*\);?[ \t]*$", re.MULTILINE)
+GRADER_CALL = re.compile(r"""^grader\.\w+\((?:"[^"\n]*"|'[^'\n]*')?\);?[ \t]*$""", re.MULTILINE)
 
 Kind = Literal[
     "markdown",

@@ -122,7 +122,7 @@ def _harmless(tag: str, given: dict[str, str]) -> dict[str, str]:
     named = {"img": ("src", "alt", "width"), "a": ("href",)}.get(tag, ())
     kept = {name: given[name] for name in named if name in given}
     for name in ("start", "colspan", "rowspan"):
-        if re.fullmatch("[0-9]{1,9}" if name == "start" else "[1-9][0-9]{0,2}", given.get(name, "")):
+        if re.fullmatch("[0-9]{1,9}" if name == "start" else "[1-9][0-9]?", given.get(name, "")):
             kept[name] = given[name]
     style = dict(re.findall(r"(?<![\w-])([\w-]{1,20}) *: *([^;]*)", given.get("style", "").lower()))
     if tag == "img" and "width" in style:

@@ -66,6 +66,8 @@ class Maths:
             raise BrokenLatex from None
         for element in formula.iter():
             element.tag = element.tag if TAGS.fullmatch(element.tag) else "mrow"
+            if element.tag in ("msup", "msubsup") and element[-1].text in ("′", "″", "‴"):
+                _lower_prime(element)
             element.attrib = {name: value for name, value in element.items() if ATTRIBUTES.fullmatch(name)}
         return formula
 
@@ -128,6 +130,13 @@ class Maths:
                     words.append(tokens.stack.pop())
                 parts.append(f"{command}{{{_joined([TEXT_ESCAPES.get(word, word) for word in words])}}}")
         return f"{{{''.join(parts)}}}"
+
+
+def _lower_prime(element: Element) -> None:
+    """The sign is raised already. As a superscript, Chromium shows a speck."""
+    primed = Element("msub" if element.tag == "msubsup" else "mrow")
+    primed.extend(element[:-1])
+    element.tag, element[:] = "mrow", [primed, element[-1]]
 
 
 def _is_command(token: str) -> bool:

@@ -39,7 +39,7 @@ def read_outputs(cell: Cell) -> Iterator[Output]:
     stored = (decoded(raw, _Stored, _Stored()) for raw in decoded(cell.outputs, list[Raw], list[Raw]()))
     for (kind, _), outputs in groupby(stored, key=lambda output: (output.output_type, output.name)):
         if kind == "stream":
-            yield Output("printed", _on_a_terminal("".join("".join(output.text) for output in outputs)))
+            yield Output("printed", _on_a_terminal("".join(_whole(output.text) for output in outputs)))
             continue
         for output in outputs:
             if kind == "error":
@@ -80,7 +80,11 @@ def _richest(bundle: dict[str, Raw]) -> Iterator[Output]:
 
 
 def _text(bundle: dict[str, Raw], kind: str) -> str:
-    return "".join(decoded(bundle[kind], str | list[str], "")) if kind in bundle else ""
+    return _whole(decoded(bundle[kind], str | list[str], "")) if kind in bundle else ""
+
+
+def _whole(text: str | list[str]) -> str:
+    return text if isinstance(text, str) else "".join(text)
 
 
 def _on_a_terminal(text: str) -> str:

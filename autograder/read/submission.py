@@ -103,6 +103,8 @@ def choose(folder: Path, names: list[str], homework: Homework) -> Submission:
     read = [best, *(other for other in candidates if other is not best)]
     notebooks = [other.name for other in read if is_notebook(Path(other.name))]
     unread = [n for n in names if (is_notebook(Path(n)) or DOCUMENT.search(n)) and n not in notebooks]
+    # What export made of a notebook adds nothing to it. A script may hold text, but has no cells to file.
+    unread = [n for n in unread if f"{homework.name}-answers" not in n] if notebooks else [best.name, *unread]
     uploaded = {name: folder / name for name in names}
     return Submission(
         best.name, folder / best.name, cells, files, notes, bool(best.answers), uploaded, notebooks, unread

@@ -2,7 +2,7 @@
 #set page(paper: "us-letter", margin: 2cm, numbering: "1", header: text(9pt, gray, title))
 #set text(11pt)
 #set par(spacing: 1em)
-#set table(stroke: 0.4pt + gray)
+#set table(stroke: 0.4pt + gray, inset: 0.4em)
 #set raw(tab-size: 4)
 #show math.equation: set block(breakable: true)
 #show math.equation: set text(top-edge: "bounds", bottom-edge: "bounds")
@@ -29,7 +29,7 @@
 })
 #let picture(file, width) = box(fitted(image(file, width: width)))
 #let formula(body) = block(width: 100%, align(center, fitted(math.equation(block: true, body))))
-#let in-line(body) = context {
+#let unbroken(body) = context {
   if measure(math.equation(body)).width > 15cm { formula(body) } else { math.equation(body) }
 }
 #let framed(body) = box(stroke: 0.5pt, inset: 3pt, math.equation(math.display(body)))

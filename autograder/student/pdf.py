@@ -58,7 +58,7 @@ class _Document:
             self.compile(f"#{{{(code := self.typesetter.code(part))}}}")
         except RuntimeError:
             has_own_text = any((text or "").strip() for text in (part.text, *(child.tail for child in part)))
-            if part.tag == "div" and not has_own_text:
+            if part.tag in ("div", "p") and not has_own_text:
                 for child in part:
                     yield from self._sound(question, child)
                 return

@@ -3,12 +3,15 @@
 import base64
 import hashlib
 import re
+from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
 from autograder.student.typeset_maths import coloured, joined, literal, typeset_formula
 
 PAGE_POINTS = 480  # the width of the text
+SMALLEST_POINTS = 7  # of a table's type
 BY_TAG = {
     **dict.fromkeys(("em", "i"), "emph({})"),
     **dict.fromkeys(("strong", "b"), "strong({})"),
@@ -34,6 +37,14 @@ BY_CLASS = {
     "given": "indented({})",
     "address": "text(9pt, luma(90), {})",
 }
+
+
+class _Cell(NamedTuple):
+    element: Element
+    x: int
+    y: int
+    across: int
+    down: int
 
 
 class Typesetter:
@@ -96,26 +107,46 @@ class Typesetter:
         return joined([before, f"{opening}{', '.join(listed)})"])
 
     def _table(self, table: Element) -> str:
-        rows = [row for group in table if group.tag != "caption" for row in group]
-        cells, longest_words = [], dict[int, int]()
-        free_from = dict[int, int]()  # by column, the first row that no cell above reaches into
-        for y, row in enumerate(rows):
-            x = 0
-            for cell in row:
-                while free_from.get(x, 0) > y:
-                    x += 1
-                across, down = int(cell.get("colspan", 1)), min(int(cell.get("rowspan", 1)), len(rows) - y)
-                across = min(across, max(50 - x, 1))
-                body = f"strong({self.code(cell)})" if cell.tag == "th" else self.code(cell)
-                cells.append(f"table.cell(x: {x}, y: {y}, colspan: {across}, rowspan: {down}, {body})")
-                longest = max(map(len, "".join(cell.itertext()).split()), default=0) // across
-                longest_words[x] = max(longest_words.get(x, 0), min(longest, 70))
-                free_from.update(dict.fromkeys(range(x, x + across), y + down))
-                x += across
-        # The type shrinks until each column's longest word fits, or columns would be printed over each other.
-        size = min(10, PAGE_POINTS / (sum(0.6 * length + 1 for length in longest_words.values()) or 1))
-        grid = f"table(columns: {max(free_from, default=0) + 1}, inset: 0.4em, {', '.join(cells)})"
-        return joined([*map(self.code, table.iterfind("caption")), f"text({size:.2f}pt, {grid})"])
+        cells = list(_placed([row for group in table if group.tag != "caption" for row in group]))
+        widths = [1.0] * max((cell.x + cell.across for cell in cells), default=1)  # in ems
+        for cell in cells:
+            longest = max(map(len, "".join(cell.element.itertext()).split()), default=0)
+            widths[cell.x] = max(widths[cell.x], 1 + 0.6 * min(longest / cell.across, 30))
+        parts = [*map(self.code, table.iterfind("caption"))]
+        for columns in _bands(widths):
+            listed = []
+            for element, x, y, across, down in cells:
+                if inside := [n for n in range(x, x + across) if n in columns]:
+                    body = f"strong({self.code(element)})" if element.tag == "th" else self.code(element)
+                    place = f"x: {columns.index(inside[0])}, y: {y}, colspan: {len(inside)}, rowspan: {down}"
+                    listed.append(f"table.cell({place}, {body})")
+            size = min(10, PAGE_POINTS / sum(widths[x] for x in columns))
+            parts.append(f"text({size:.2f}pt, table(columns: {len(columns)}, {', '.join(listed)}))")
+        return joined(parts)
+
+
+def _placed(rows: list[Element]) -> Iterator[_Cell]:
+    free_from: dict[int, int] = {}  # by column, the first row that no cell above reaches into
+    for y, row in enumerate(rows):
+        x = 0
+        for element in row:
+            while free_from.get(x, 0) > y:
+                x += 1
+            across, down = int(element.get("colspan", 1)), min(int(element.get("rowspan", 1)), len(rows) - y)
+            yield _Cell(element, x, y, across, down)
+            free_from.update(dict.fromkeys(range(x, x + across), y + down))
+            x += across
+
+
+def _bands(widths: list[float]) -> Iterator[list[int]]:
+    """The columns that fit across a page in legible type. Each band repeats the first, which names the rows."""
+    band = [0]
+    for x in range(1, len(widths)):
+        if sum(widths[n] for n in (*band, x)) * SMALLEST_POINTS > PAGE_POINTS:
+            yield band
+            band = [0]
+        band.append(x)
+    yield band
 
 
 def _words(text: str | None) -> list[str]:

@@ -33,8 +33,11 @@ def coloured(element: Element, code: str) -> str:
 
 
 def typeset_formula(formula: Element) -> str:
-    is_display = formula.get("display") == "block" or formula.find("mtable[@displaystyle='true']") is not None
-    return f"{'formula' if is_display else 'in-line'}({_maths(formula)})"
+    if formula.get("display") == "block" or formula.find("mtable[@displaystyle='true']") is not None:
+        return f"formula({_maths(formula)})"
+    can_wrap = any(part.tag == "mo" and part.text in ("=", "+", "−") for part in formula)
+    can_wrap &= all(len("".join(part.itertext())) < 30 for part in formula)
+    return f"{'math.equation' if can_wrap else 'unbroken'}({_maths(formula)})"
 
 
 def _maths(element: Element) -> str:
@@ -83,8 +86,6 @@ def _token(element: Element) -> str:
     text = re.sub(f"[{INVISIBLE}\ufe00\ufe01]", "", "".join(element.itertext()))
     if not text:
         return "h(0.17em)" if element.get("lspace") else "[]"
-    if element.tag == "mo" and not text.strip("′″‴"):
-        return joined(['[#symbol("′")]'] * sum("′″‴".index(prime) + 1 for prime in text))
     if element.tag in ("mi", "mo") and len(text) == 1:
         symbol = f"[#symbol({literal(text)})]"
         if size := re.fullmatch(r"[0-9.]+em", element.get("minsize", "")):

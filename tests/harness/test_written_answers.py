@@ -142,7 +142,7 @@ def test_latex_as_mathjax_reads_it(handout):
 
 TYPESET = [
     r"\hat\theta^\top \bar{x} \tilde y \vec v \dot z \overline{xy} \underbrace{a+b}_{c} \overset{def}{=}",
-    r"\sum_{\substack{i=1 \\ i \ne j}}^n \prod_j \int_0^\infty \lim_{n \to \infty} \mathop{\arg\max}\limits_y",
+    r"\sum_{\substack{i=1 \\ i \ne j}}^n \prod_j \int_0^\infty \lim_{n \to 0} \mathop{\arg\max}\limits_y",
     r"\sqrt[3]{x} \binom{n}{k} f''(x) \boxed{x} \cancel{y} \sideset{_a}{^b}\sum",
     r"\begin{cases} 1 & \text{if } x > 0 \\ 0 \end{cases} \begin{bmatrix} 1 & 2 \\ 3 & 4 \end{bmatrix}",
     r"\begin{array}{|c|c|} \hline 1 & 2 \\ \hline 3 \\ \hline \end{array} \begin{matrix} \end{matrix}",
@@ -215,6 +215,14 @@ def test_limits_leave_a_labelled_gap(handout, monkeypatch):
     assert marked.shows("1a", "first", "characters of a long output are left out", "last")
     assert marked.shows("1b", "The rest is not shown") and marked.shows("2a", "the limit is 100 images")
     assert [question for question, _ in marked.warnings] == ["1a", "1b", "2a"]
+
+
+def test_a_figure_that_typst_refuses_costs_only_itself(handout):
+    svg = '<svg xmlns="http://www.w3.org/2000/svg" width="0" height="0"/>'
+    handout.answer("1a", f"Before\n\n![](data:image/svg+xml;base64,{encoded(svg.encode())})\n\nafter $x$")
+    marked = handout.marked()
+    assert marked.pdf["1a"].text == "BeforeThispartcouldnotbetypeset.afterx"
+    assert [question for question, _ in marked.warnings] == ["1a"]
 
 
 # Outputs
