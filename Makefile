@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
 
-.PHONY: build test mutants reseed rehearse bench clean
+.PHONY: build test mutants reseed rehearse wine bench clean
 
 build: $(READY)
 	$(BIN)/autograder build
@@ -21,6 +21,9 @@ reseed: $(READY)
 
 rehearse: build
 	$(BIN)/python -m tools.rehearse
+
+wine: $(READY)
+	tools/wine.sh
 
 bench: build
 	$(BIN)/python -m tools.bench
