@@ -38,7 +38,7 @@ class Answer:
     def __init__(self) -> None:
         self.body = Element("div")
         self.has_writing = self.has_figure = False
-        self.is_blank = True  # code alone, or what the handout's own cells show, is no answer
+        self.is_blank = True  # what the handout's own cells show is no answer
 
     def missing(self, asked: set[str]) -> list[str]:
         given = {"answer": self.has_writing, "figure": self.has_figure}
@@ -131,7 +131,7 @@ class _Writer:
         )
         answer.has_writing |= bool(prose) or has_result
         answer.has_figure |= has_figure
-        answer.is_blank &= not (prose or outputs)
+        answer.is_blank &= not (prose or outputs or kind == "code")  # its comments may be the answer
 
     def _outputs(self, cell: Cell) -> Iterator[Element]:
         for output in read_outputs(cell):

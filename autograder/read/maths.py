@@ -68,6 +68,8 @@ class Maths:
             element.tag = element.tag if TAGS.fullmatch(element.tag) else "mrow"
             if element.tag in ("msup", "msubsup") and element[-1].text in ("′", "″", "‴"):
                 _lower_prime(element)
+            elif element.text == "\u20d7":  # Chromium draws the combining arrow beside its letter
+                element.text, element.attrib = "→", {"stretchy": "false", "style": "font-size:70%"}
             element.attrib = {name: value for name, value in element.items() if ATTRIBUTES.fullmatch(name)}
         return formula
 

@@ -139,7 +139,7 @@ def _placed(rows: list[Element]) -> Iterator[_Cell]:
 
 
 def _bands(widths: list[float]) -> Iterator[list[int]]:
-    """The columns that fit across a page in legible type. Each band repeats the first, which names the rows."""
+    """Columns that fit across a page in legible type. Each band repeats the first, which names the rows."""
     band = [0]
     for x in range(1, len(widths)):
         if sum(widths[n] for n in (*band, x)) * SMALLEST_POINTS > PAGE_POINTS:

@@ -343,7 +343,8 @@ def test_the_handouts_own_output_is_no_answer(handout, dropped):
 
 
 def test_blank_missing_and_unread_differ(handout):
-    marked = handout.answer("3b", "No plot, sorry").marked()
+    marked = handout.answer("3b", "No plot, sorry").add("2a-answer-1", code("# by linearity")).marked()
+    assert marked.shows("2a", "Written answer missing.", "by linearity")
     assert marked.shows("1a", "Blank.") and marked.shows("3b", "Figure missing.", "sorry")
     page = handout.marked(
         {"scan.pdf": b"%PDF", "final.ipynb": b'{"cells": [', "a.py": RIGHT["predict"].encode()}
