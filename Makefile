@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
 
-.PHONY: build test mutants reseed rehearse wine bench clean
+.PHONY: build test mutants reseed oracle rehearse wine bench clean
 
 build: $(READY)
 	$(BIN)/autograder build
@@ -18,6 +18,9 @@ mutants: $(READY)
 
 reseed: $(READY)
 	$(BIN)/autograder audit --seeds 1000
+
+oracle: $(READY)
+	NOTEBOOKS=300 $(BIN)/pytest tests/harness/test_jupyter_oracle.py
 
 rehearse: build
 	$(BIN)/python -m tools.rehearse

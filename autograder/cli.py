@@ -1,6 +1,7 @@
 """The `autograder` command. Each subcommand imports only what it needs."""
 
 import argparse
+import io
 import os
 import sys
 from collections.abc import Callable
@@ -19,6 +20,8 @@ EXIT_CODES = """exit codes:
 def main() -> int:
     if sys.getfilesystemencoding() != "utf-8":  # students' file names must not depend on the locale
         os.execv(sys.executable, [sys.executable, "-X", "utf8", "-m", "autograder", *sys.argv[1:]])
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows cannot hold every student's name
+        sys.stdout.reconfigure(errors="backslashreplace")
     # The work is many small array operations, on a process per core: BLAS threads only get in the way.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     arguments = _parser().parse_args()

@@ -62,6 +62,7 @@ def main(root: Path) -> None:
     with held_open(student / f"{NAME}-answers.pdf"):
         *_, checked, exported = run_notebook(notebook)
     expect("grader.check_all", "public checks pass", checked)
+    expect("grader.export's trial run", "This upload gets 29 of the 29 public points", exported)
     expect("grader.export, while the PDF is open", f"Hand in {NAME}-answers-2.pdf", exported)
 
     shutil.copy(student / f"{NAME}-submission.zip", upload := root / "作业.zip")

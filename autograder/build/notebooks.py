@@ -10,6 +10,7 @@ import nbformat
 
 from autograder.build.assignment import Assignment
 from autograder.errors import BuildFailed
+from autograder.read.handout_cells import stamp
 
 CELL_SECONDS = 600
 v4: Any = nbformat.v4
@@ -19,7 +20,8 @@ def notebook(assignment: Assignment, solved: bool) -> Any:
     cells = []
     for blank, solution in assignment.handout.cells:
         make = v4.new_markdown_cell if blank.role in ("text", "answer") else v4.new_code_cell
-        cells.append(make(solution if solved else blank.source, id=blank.id))
+        metadata = {} if blank.role in ("answer", "stub") else stamp(blank.source)
+        cells.append(make(solution if solved else blank.source, id=blank.id, metadata=metadata))
     kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
     return v4.new_notebook(cells=cells, metadata={"kernelspec": kernel, "language_info": {"name": "python"}})
 

@@ -1,5 +1,6 @@
 """Decide which file of an upload is the homework. This reads code as text, and never parses it."""
 
+import posixpath
 import re
 from pathlib import Path, PurePosixPath
 
@@ -17,6 +18,7 @@ DEFINITION = re.compile(r"(?:def|class) +(\w+)|(\w+) *(?::[^=\n]{0,200})?=(?!=)"
 STUB_BODY = re.compile(r"(?:pass|\.\.\.|return|return None|raise NotImplementedError.*)")
 DOCUMENT = re.compile(r"\.(pdf|docx?|odt|pages|rtf|tex|html?|png|jpe?g|heic|webp|tiff?)$", re.IGNORECASE)
 IMPORT = re.compile(r"^[ \t]*(?:import|from|%run) +([\w./, ]+)", re.MULTILINE)
+RUN = re.compile(r"""^[ \t]*%run +(?:-\w+ +)*(?:"([^"\n]+)"|'([^'\n]+)'|(\S+))""", re.MULTILINE)
 
 
 class Submission(Struct):
@@ -36,6 +38,7 @@ class _Candidate:
         self.name, self.code = name, code
         self.text = NOT_CODE.sub("", "\n".join(code.values()))
         self.imports = set(re.findall(r"\w+", " ".join(IMPORT.findall(self.text))))
+        self.runs = {posixpath.join(posixpath.dirname(name), run) for run in files_run(self.text)}
         self.blocks: dict[str, str] = {}  # the last definition of each name
         for block in BLOCK.findall(self.text):
             if defined := DEFINITION.match(block):
@@ -64,6 +67,10 @@ def _is_stub(block: str) -> bool:
     return block.startswith("def") and all(STUB_BODY.fullmatch(line) for line in lines)
 
 
+def files_run(code: str) -> set[str]:
+    return {posixpath.normpath("".join(spellings)) for spellings in RUN.findall(code)}
+
+
 def attempted_functions(cells: list[str], homework: Homework) -> set[str]:
     candidate = _Candidate("", dict(enumerate(cells)), homework)
     written = {name for name, block in candidate.blocks.items() if not _is_stub(block)}
@@ -90,10 +97,12 @@ def choose(folder: Path, names: list[str], homework: Homework) -> Submission:
         )
     _refuse_other_homework(best, homework)
     home = PurePosixPath(best.name).parent
+    run = {name for candidate in candidates for name in candidate.runs}
     files = {
         PurePosixPath(name).relative_to(home).as_posix(): folder / name
         for name in names
-        if PurePosixPath(name).is_relative_to(home) and not name.lower().endswith((".ipynb", ".pdf"))
+        if PurePosixPath(name).is_relative_to(home)
+        and (name in run or not name.lower().endswith((".ipynb", ".pdf")))
     }
     script = PurePosixPath(best.name).name
     cells = {f"cell {number}" if number else script: code for number, code in best.code.items()}
@@ -164,14 +173,15 @@ def _is_handout_file(name: str, homework: Homework) -> bool:
 
 
 def _solved(candidates: list[_Candidate]) -> list[_Candidate]:
-    """A module that another file imports is a helper: its answers count as that file's."""
+    """What another file imports or runs is a helper: its answers count as that file's."""
     helpers = []
-    for helper in (c for c in candidates if c.answers and not is_notebook(Path(c.name))):
+    for helper in (c for c in candidates if c.answers):
+        module = None if is_notebook(Path(helper.name)) else Path(helper.name).stem
         for importer in candidates:
             if (
                 importer is not helper
                 and importer not in helpers
-                and Path(helper.name).stem in importer.imports
+                and (module in importer.imports or helper.name in importer.runs)
             ):
                 importer.answers |= helper.answers
                 helpers.append(helper)

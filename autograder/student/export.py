@@ -4,7 +4,7 @@ import importlib.util
 import io
 import sys
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from html import escape
 from pathlib import Path
@@ -12,12 +12,14 @@ from urllib.parse import quote
 
 from autograder.errors import Refusal
 from autograder.homework import Homework
+from autograder.judge.verdict import Verdict
 from autograder.read.answers import GENERAL_TITLE, written_questions
 from autograder.read.document import Answer, read_document
-from autograder.read.notebook import parse_cells
+from autograder.read.notebook import parse_cells, read_code
 from autograder.read.submission import attempted_functions
 from autograder.student import frontend
-from autograder.student.open_notebook import OpenNotebook, open_notebook
+from autograder.student.dress_rehearsal import differences, public_score, rehearse
+from autograder.student.open_notebook import OpenNotebook, not_as_run, open_notebook
 from autograder.student.printable_page import make_page
 from autograder.student.workfiles import LinkedFiles, files_used
 
@@ -25,10 +27,11 @@ SPARE_NAMES = 9
 
 
 class Export:
-    """Its `warnings` grow as it goes."""
+    """The two files, which are written at once, and what there is to say of them."""
 
     def __init__(self, homework: Homework, folder: Path, notebook: OpenNotebook) -> None:
         self._homework, self._folder, self._notebook = homework, folder, notebook
+        self._score = "The trial run of this upload did not finish."
         self.warnings: list[str] = []
         if notebook.unsaved:
             self.warnings.append(
@@ -36,12 +39,13 @@ class Export:
                 "Save, and export again."
             )
         cells, linked = parse_cells(notebook.content, notebook.path.name), LinkedFiles(notebook.path.parent)
-        code = [cell.text() for cell in cells if cell.cell_type == "code"]
+        code = self._code = [cell.text() for cell in cells if cell.cell_type == "code"]
         answers = read_document(cells, homework, linked.find)
-        self.upload = self._write(
-            "submission.zip", self._pack({*linked.names, *files_used(code, notebook.path, homework)})
-        )
-        self.warnings += _unanswered(code, answers, homework)
+        used = files_used(code, notebook.path, homework)
+        self.upload = self._write("submission.zip", self._pack({*linked.names, *used}))
+        helpers = [notebook.path.parent / name for name in used if name.endswith((".py", ".ipynb"))]
+        helping = [cell for path in helpers for cell in read_code(path, homework.limits.code_kb).values()]
+        self.warnings += _unanswered(code, helping, answers, homework)
         self.answers = self._write_answers(answers)
 
     def _pack(self, names: set[str]) -> bytes:
@@ -84,28 +88,40 @@ class Export:
                 return path
         raise Refusal(f"You may not write to {self._folder}. Move the notebook to a folder of your own.")
 
-    def show(self, lines: list[str]) -> None:
+    def rehearse(self, handout: Path, live: Callable[[], list[Verdict]]) -> None:
+        with frontend.showing({"text/plain": f"Grading {self.upload.name} as the autograder will..."}):
+            results = rehearse(handout, self.upload)
+            self._score = public_score(results, self._homework)
+            self.warnings[:0] = differences(results, live(), self._homework, not_as_run(self._code))
+
+    def show(self) -> None:
         opening = f"Exported {self._notebook.path.name}, {self._notebook.state}."
         files = {
             self.upload: "upload this to the autograder",
             self.answers: "your written answers and figures",
         }
-        lines = [*lines, *(f"Warning: {warning}" for warning in self.warnings)]
+        lines = [self._score, *(f"Warning: {warning}" for warning in self.warnings)]
         links = [f"<li>{_link(path)}: {purpose}</li>" for path, purpose in files.items()]
-        rest = [f'<p style="white-space:pre-wrap">{escape(line)}</p>' for line in lines]
+        rest = [f'<p style="white-space:pre-wrap;margin:.4em 0">{escape(line)}</p>' for line in lines]
         frontend.show(
             "\n".join([opening, *(f"  {path.name}: {purpose}" for path, purpose in files.items()), *lines]),
             f"<p>{escape(opening)}</p><ul>{''.join(links)}</ul>{''.join(rest)}",
         )
 
 
-def export(homework: Homework, folder: Path, chosen: str | None) -> None:
+def export(
+    homework: Homework, handout: Path, folder: Path, chosen: str | None, live: Callable[[], list[Verdict]]
+) -> None:
+    """`handout` is the unzipped student.zip, `folder` the notebook's. `live` runs the checks in the kernel."""
     try:
         done = Export(homework, folder, open_notebook(homework, folder, chosen))
     except (Refusal, OSError) as error:
         frontend.show(f"Not exported. {error}", f"<b>Not exported.</b> {escape(str(error))}")
         return
-    done.show([])
+    try:
+        done.rehearse(handout, live)
+    finally:  # the files are there, even after the stop button
+        done.show()
     if "google.colab" in sys.modules:
         from google.colab import files
 
@@ -119,8 +135,11 @@ def _link(path: Path) -> str:
     return f'<a href="{quote(path.name)}" download="{escape(path.name)}">{escape(path.name)}</a>'
 
 
-def _unanswered(code: list[str], answers: dict[str, Answer], homework: Homework) -> Iterator[str]:
-    attempted, asked = attempted_functions(code, homework), written_questions(homework)
+def _unanswered(
+    code: list[str], helping: list[str], answers: dict[str, Answer], homework: Homework
+) -> Iterator[str]:
+    attempted = attempted_functions(code, homework) | attempted_functions(helping, homework)
+    asked = written_questions(homework)
     for question in homework.questions:
         missing = [f"code for {name}" for name in question.functions if name not in attempted]
         missing += answers.get(question.id, Answer()).missing(asked.get(question.id, set()))

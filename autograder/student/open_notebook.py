@@ -120,11 +120,14 @@ def _has_work(cells: list[Cell], homework: Homework) -> bool:
     return has_prose or not attempted.isdisjoint(homework.functions)
 
 
-def _unsaved(path: Path, cells: list[Cell]) -> list[str]:
-    saved, saved_at = "".join("".join(cell.text().split()) for cell in cells), path.stat().st_mtime
+def not_as_run(cells: list[str]) -> dict[str, float]:
+    """The functions whose latest run is of code that `cells` lack, each with the time of that run."""
+    saved = "".join("".join(cells).split())
     last_run = {name: code for code in _ran_at for name in re.findall(r"(?m)^def +(\w+)", code)}
-    return [
-        name
-        for name, code in last_run.items()
-        if _ran_at[code] > saved_at and "".join(code.split()) not in saved
-    ]
+    return {name: _ran_at[code] for name, code in last_run.items() if "".join(code.split()) not in saved}
+
+
+def _unsaved(path: Path, cells: list[Cell]) -> list[str]:
+    """A cell that was edited after its last run differs too, but was saved later."""
+    runs = not_as_run([cell.text() for cell in cells])
+    return [name for name, ran_at in runs.items() if ran_at > path.stat().st_mtime]

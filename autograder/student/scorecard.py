@@ -1,5 +1,6 @@
 """Public verdicts as a student reads them, in a notebook or in a terminal."""
 
+import re
 import textwrap
 from collections.abc import Iterator, Sequence
 from html import escape
@@ -7,12 +8,18 @@ from html import escape
 from autograder.homework import Homework
 from autograder.judge.verdict import Verdict
 from autograder.judge.wording import feedback
+from autograder.student import frontend
+
+# JupyterLab would wrap a message at any character, and a browser at the sign of an exponent.
+MESSAGE_STYLE = "white-space:pre-wrap;word-break:normal;overflow-wrap:anywhere;margin:.3em 0 .2em 1.3em"
+NUMBER, UNBROKEN = re.compile(r"-?[0-9.]{1,30}e-[0-9]+"), r'<span style="white-space:nowrap">\g<0></span>'
 
 
 class Scorecard:
     def __init__(self, homework: Homework, verdicts: list[Verdict], notes: Sequence[str] = ()) -> None:
         self.verdicts = verdicts
         self._homework, self._notes = homework, notes
+        self._shown_in: int | None = None  # the number of a cell's run
 
     @property
     def passed(self) -> bool:
@@ -36,11 +43,21 @@ class Scorecard:
             lines += [textwrap.indent(message, "    ")] * bool(message)
         return "\n".join([*lines, *self._notes, self.summary()])
 
-    def _repr_html_(self) -> str:
+    def show(self) -> None:
+        """At once, since a cell shows only its last value by itself."""
+        if shell := frontend.shell():
+            frontend.show(repr(self), self._html())
+            self._shown_in = shell.execution_count
+
+    def _ipython_display_(self) -> None:
+        if self._shown_in != frontend.shell().execution_count:
+            self.show()
+
+    def _html(self) -> str:
         blocks = []
         for verdict, points, message in self._rows():
             colour, mark = ("#2da44e", "&#10003;") if verdict.passed else ("#e5534b", "&#10007;")
-            detail = f'<pre style="white-space:pre-wrap;margin:.3em 0 .2em 1.3em">{escape(message)}</pre>'
+            detail = f'<pre style="{MESSAGE_STYLE}">{NUMBER.sub(UNBROKEN, escape(message))}</pre>'
             blocks.append(
                 f'<div style="border-left:3px solid {colour};padding:.1em .6em;margin:.2em 0;max-width:56em">'
                 f'<span style="float:right">{points}</span><b style="color:{colour}">{mark}</b> '
@@ -48,8 +65,7 @@ class Scorecard:
                 f"{detail * bool(message)}</div>"
             )
         blocks += [f"<p><b>Note:</b> {escape(note)}</p>" for note in self._notes]
-        # The classes keep MathJax from typesetting dollar signs in a student's own text.
-        return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(blocks)}<p>{self.summary()}</p></div>'
+        return f"{''.join(blocks)}<p>{self.summary()}</p>"
 
     def _rows(self) -> Iterator[tuple[Verdict, str, str]]:
         """A hint, or a whole message, that the row above has already given is not repeated."""

@@ -8,7 +8,7 @@ from pathlib import Path
 from autograder.errors import Refusal
 from autograder.homework import MB, Homework
 from autograder.read.notebook import is_notebook, read_code
-from autograder.read.submission import IMPORT, choose
+from autograder.read.submission import IMPORT, choose, files_run
 from autograder.read.upload import is_clutter
 
 QUOTED_FILE = re.compile(r"""["']((?:[\w-][\w .-]{0,80}/){0,5}[\w-][\w .-]{0,80}\.\w{1,5})["']""")
@@ -24,13 +24,8 @@ class LinkedFiles:
 
     def find(self, name: str) -> Path | None:
         name = posixpath.normpath(name)
-        # Another notebook would compete with this one for being graded.
-        if (
-            re.match(r"/|\.\.|\w:", name)
-            or is_clutter(name)
-            or is_notebook(Path(name))
-            or name.lower().endswith((".py", ".zip"))
-        ):
+        is_code = is_notebook(Path(name)) or name.lower().endswith((".py", ".zip"))
+        if _is_outside(name) or is_code:  # other code would compete with the notebook for being graded
             return None
         try:
             path = (self._folder / name).resolve()
@@ -40,6 +35,11 @@ class LinkedFiles:
             return None
         self.names.add(name)
         return path
+
+
+def _is_outside(name: str) -> bool:
+    """Of what an upload can hold."""
+    return bool(re.match(r"/|\.\./|\w:", name)) or is_clutter(name)
 
 
 def find_notebook(folder: Path, homework: Homework) -> Path:
@@ -67,11 +67,14 @@ def files_used(cells: Iterable[str], path: Path, homework: Homework) -> list[str
         named = [folder / name for name in QUOTED_FILE.findall(code)]
         for module in modules.difference(HANDOUT_PACKAGES):
             named += [folder / f"{module}.py", *(folder / module).glob("*.py")]
-        for file in named:
+        runs = [folder / name for name in files_run(code) if not _is_outside(name)]
+        for file in (*named, *runs):
             is_new = file.is_file() and file not in found and file != path
-            if is_new and file.suffix not in (".ipynb", ".zip") and file.stat().st_size < 10 * MB:
+            if is_new and (
+                file in runs or (file.suffix not in (".ipynb", ".zip") and file.stat().st_size < 10 * MB)
+            ):
                 found.add(file)
-                if file.suffix == ".py":
+                if file.suffix in (".py", ".ipynb"):
                     pending += read_code(file, homework.limits.code_kb).values()
     return sorted(
         {file.relative_to(folder).as_posix() for file in found} - {"homework.json", *homework.files}

@@ -3,18 +3,22 @@
 import io
 import json
 import os
+import re
 import shutil
 import sys
 import zipfile
 
 import pytest
 
+from autograder.build.templates import template
 from autograder.homework import load_homework
-from tests.support import FULL_MARKS, run, run_in_kernel, zipped
+from tests.support import FULL_MARKS, autograder, run, run_in_kernel, zipped
 from tests.written import Handout, image, in_pdf
-from tools.synthetic import RIGHT, filled_in
+from tools.synthetic import RIGHT, filled_in, notebook, with_body
 
 ZIP, PDF = "naive-bayes-submission.zip", "naive-bayes-answers.pdf"
+FIRST_CELL = template("first_cell.txt", name="naive-bayes")
+SAVE = "import pathlib, time; time.sleep(0.1); pathlib.Path('naive-bayes.ipynb').touch()"
 # Stands for Colab, which does not run here. It has what the first cell and export call.
 COLAB = """
 import json, pathlib, shutil, sys, types
@@ -33,13 +37,14 @@ get_ipython = lambda: types.SimpleNamespace(run_line_magic=print)
 """
 
 
-def exported(folder, content, *cells, saved_as="naive-bayes.ipynb"):
-    """Saves `content`, but runs only its first code cell, then `cells`, then export."""
-    (folder / saved_as).write_bytes(content)
-    document = json.loads(content)
-    document["cells"] = [cell for cell in document["cells"] if cell["id"] == "given-1"]
-    steps = json.dumps(document).encode()
-    return run_in_kernel(folder, steps, *cells, "grader.export()", saved_as=".steps")[-1]
+def in_kernel(folder, *cells):
+    """Runs the handout's first cell, and then these."""
+    return run_in_kernel(folder, notebook([FIRST_CELL]), *cells, saved_as=".steps")
+
+
+def exported(folder, content, *cells):
+    (folder / "naive-bayes.ipynb").write_bytes(content)
+    return in_kernel(folder, *cells, "grader.export()")[-1]
 
 
 def test_a_renamed_notebook_with_a_helper_and_a_scan(bundle, student_folder, solution, monkeypatch):
@@ -50,12 +55,77 @@ def test_a_renamed_notebook_with_a_helper_and_a_scan(bundle, student_folder, sol
     content = filled_in(solution, functions, {"2a": "![](scan.jpg)"})
     printed = run_in_kernel(student_folder, content, saved_as="my work (2).ipynb")[-1]
     assert "Exported my work (2).ipynb" in printed and "Warning" not in printed
+    assert "This upload gets 29 of the 29 public points." in printed
     upload = (student_folder / ZIP).read_bytes()
     assert zipfile.ZipFile(io.BytesIO(upload)).namelist() == ["my work (2).ipynb", "helpers.py", "scan.jpg"]
     assert bundle.on_gradescope({"upload.zip": upload}).score == FULL_MARKS
     pdf = in_pdf((student_folder / PDF).read_bytes(), load_homework(student_folder))
     assert list(pdf) == ["1a", "1b", "1c", "2a", "2b", "3b", "3c", "3f", "3g", "3h"]
     assert "Expectationislinear" in pdf["1a"].text and len(pdf["2a"].images) == len(pdf["1c"].images) == 1
+
+
+HELPED = with_body("affine_mean", "return shift(A, mean, c)")
+HELPER = "def shift(A, mean, c): return A @ (mean + c)"
+WRONG = with_body("affine_mean", "return A @ mean")
+GREEDY = with_body("affine_mean", "room = np.ones(10**8)\nreturn A @ (mean + c)")
+# What is saved for 2a, what the kernel ran, and the cause that export must give.
+SURPRISES = {
+    "a deleted helper": (HELPED, [HELPER, HELPED], "'shift' is not defined"),
+    "an edit that was not run": (
+        WRONG,
+        [RIGHT["affine_mean"]],
+        "affine_mean is not the code that you last ran",
+    ),
+    "out of order": (
+        f"{RIGHT['affine_mean']}\n{WRONG}",
+        [WRONG, RIGHT["affine_mean"]],
+        "lower of two definitions",
+    ),
+    "a limit": (GREEDY, [GREEDY], "600 MB"),
+}
+
+
+@pytest.mark.parametrize("saved, ran, cause", SURPRISES.values(), ids=SURPRISES)
+def test_export_shows_what_the_upload_will_get(bundle, student_folder, solution, saved, ran, cause):
+    content = filled_in(solution, {**RIGHT, "affine_mean": saved})
+    printed = exported(student_folder, content, "import numpy as np", *RIGHT.values(), *ran, SAVE)
+    assert re.findall(r"(\w+) passes here, but loses points", printed) == ["2a"] and cause in printed
+    results = bundle.on_gradescope({ZIP: (student_folder / ZIP).read_bytes()})
+    public = sum(row.score for row in results.tests if row.visibility == "visible")
+    assert public < 29 and f"This upload gets {public:g} of the 29 public points." in printed
+
+
+def test_an_upload_that_will_be_refused_is_warned_of(student_folder, solution):
+    printed = exported(student_folder, filled_in(solution, {**RIGHT, "predict": "x = 1\n" * 200_000}))
+    assert "The upload could not be graded" in printed and "more code than the limit" in printed
+
+
+def test_a_notebook_that_another_runs_is_a_helper(bundle, student_folder, solution):
+    (student_folder / "my helpers.ipynb").write_bytes(notebook([RIGHT["affine_mean"]]))
+    content = filled_in(solution, {**RIGHT, "affine_mean": '%run "./my helpers.ipynb"'})
+    printed = exported(student_folder, content)
+    assert "29 of the 29" in printed and "The upload does better than this notebook in 1a, 1b" in printed
+    assert "no code for" not in printed
+    results = bundle.on_gradescope({ZIP: (student_folder / ZIP).read_bytes()})
+    assert (results.score, results.extra_data.file) == (FULL_MARKS, "naive-bayes.ipynb")
+
+
+def test_every_check_in_a_cell_shows_once(student_folder):
+    cells = [
+        'grader.check("1a"); grader.check("2a")',
+        'for q in ("1b", "1c"):\n    card = grader.check(q)',
+        "card",
+    ]
+    shown = in_kernel(student_folder, *cells)[-3:]
+    assert [text.count("public checks pass") for text in shown] == [2, 2, 1]
+
+
+def test_grade_with_a_name_that_the_pipe_cannot_hold(bundle, tmp_path):
+    (tmp_path / "作业.py").write_text(RIGHT["num_parameters"])
+    done = autograder(
+        "grade", bundle.path, "作业.py", cwd=tmp_path, env={**os.environ, "PYTHONIOENCODING": "cp1252"}
+    )
+    assert done.returncode == 0 and ": 4 / 100" in done.stdout
 
 
 def test_the_untouched_handout(student_folder):
@@ -71,8 +141,7 @@ def test_a_function_that_was_run_but_not_saved(student_folder):
 
 
 def test_a_print_that_was_deleted_before_saving_is_no_alarm(student_folder, solution):
-    save = "import pathlib, time; time.sleep(0.1); pathlib.Path('naive-bayes.ipynb').touch()"
-    printed = exported(student_folder, filled_in(solution, RIGHT), RIGHT["affine_mean"] + "\nprint(1)", save)
+    printed = exported(student_folder, filled_in(solution, RIGHT), RIGHT["affine_mean"] + "\nprint(1)", SAVE)
     assert "Exported" in printed and "Unsaved" not in printed
 
 
@@ -123,8 +192,7 @@ def test_colab(dist, student_folder, solution, tmp_path, way):
         (content / "student.zip").write_bytes(handed_out)
     elif way.startswith("unzipped"):
         shutil.copytree(student_folder, content / ("a/b" * way.endswith("below")), dirs_exist_ok=True)
-    first_cell = Handout(student_folder)["given-1"]["source"]
-    script = f"{COLAB}\n{first_cell}\nprint(sys.modules['autograder'].__file__)\ngrader.export()"
+    script = f"{COLAB}\n{FIRST_CELL}\nprint(sys.modules['autograder'].__file__)\ngrader.export()"
     done = run(sys.executable, "-c", script, cwd=content, env={**os.environ, "TMPDIR": str(tmp_path)})
     assert ("asked for an upload" in done.stdout) == (way in ("uploaded", *chosen)), done.stderr
     assert 'pip install --quiet -r "' in done.stdout and done.stdout.count("downloaded") == 2

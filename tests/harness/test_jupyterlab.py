@@ -11,8 +11,8 @@ from bs4 import BeautifulSoup
 from autograder.grade.results import read_results
 from tests.jupyterlab import Notebook, serve
 from tests.support import autograder, unzip, wait_until
-from tests.written import Handout, colours, encoded, image, in_pdf, markdown, on_page, squeezed
-from tools.synthetic import RIGHT
+from tests.written import Handout, code, colours, encoded, image, in_pdf, markdown, on_page, squeezed
+from tools.synthetic import RIGHT, with_body
 
 PASTE = """(editor, data) => {
   const clipboardData = new DataTransfer();
@@ -27,6 +27,19 @@ AS_READ = """cell => {
   for (const formula of copy.querySelectorAll("mjx-container"))
     formula.replaceWith(`«${formula.querySelector("math").textContent}»`);
   return copy.textContent;
+}"""
+LINES_OF_NUMBERS = """message => {
+  const texts = document.createTreeWalker(message, NodeFilter.SHOW_TEXT), lines = [], range = new Range();
+  for (let text; (text = texts.nextNode()); )
+    for (const number of text.data.matchAll(/-?\\d[\\d.e-]+/g)) {
+      range.setStart(text, number.index);
+      range.setEnd(text, number.index + number[0].length);
+      for (let width = 200; width < 300; width += 7) {
+        message.style.width = `${width}px`;
+        lines.push(range.getClientRects().length);
+      }
+    }
+  return lines;
 }"""
 MARKDOWN = [
     "So\n$$\nV = a\n- b\n=\nc\n$$\nand *then* $a*b*c$ or $x_1$ and $y_1$",
@@ -90,6 +103,7 @@ def test_solve_check_write_paste_export_and_grade(lab, browser, dist, bundle, tm
     receipt = notebook.run(notebook.cells.nth(len(handout.cells) - 1))
     receipt.get_by_text("Exported naive-bayes.ipynb, saved just now.").wait_for()
     assert "Unsaved" not in receipt.inner_text() and "2a is unanswered" not in receipt.inner_text()
+    assert "This upload gets 2 of the 29 public points." in receipt.inner_text()
     for name in ("naive-bayes-submission.zip", "naive-bayes-answers.pdf"):
         with page.expect_download() as download:
             receipt.get_by_role("link", name=name).click()
@@ -105,3 +119,26 @@ def test_solve_check_write_paste_export_and_grade(lab, browser, dist, bundle, tm
     for shown in (on_page(str(report.select_one("#answers-2a .answer"))), pdf["2a"]):
         assert (shown.text, colours(shown.images)) == ("Neversavedbyhand:Aμ-c", [(0, 0, 255)])
     assert "" not in pdf
+
+
+def test_the_stop_button_and_a_narrow_window(lab, browser, dist):
+    root, server = lab
+    handout = Handout(unzip(dist / "naive-bayes/student.zip", root / "stop"))
+    looping = with_body("affine_mean", "open('started', 'w').close()\nwhile True: pass")
+    numbers = with_body("num_parameters", "raise ValueError(' '.join(['-1.23456e-07', '-0.788457'] * 7))")
+    handout.cells[:] = [code(f"{handout['given-1']['source']}\n{looping}\n{numbers}")]
+    handout.cells += [code('grader.check("3a")'), code('grader.check("2a")'), code("open('went on', 'w')")]
+    (root / "stop/a.ipynb").write_text(json.dumps({**handout.document, "nbformat_minor": 4}))
+    notebook = Notebook(browser, server, "stop/a.ipynb")
+    notebook.wait_for_kernel()
+    notebook.menu("Run", "Run All Cells")
+    wait_until((root / "stop/started").exists)
+    notebook.menu("Kernel", "Interrupt Kernel")
+    output = notebook.cells.nth(2).locator(".jp-OutputArea-output")
+    assert output.text_content().strip() == "Stopped in affine_mean, at: while True: pass"
+    notebook.wait_for_kernel()
+    assert not (root / "stop/went on").exists()
+    message = notebook.cells.nth(1).locator("pre", has_text="-0.788457").first
+    message.scroll_into_view_if_needed()
+    assert set(message.evaluate(LINES_OF_NUMBERS)) == {1}
+    notebook.page.close()

@@ -2,14 +2,17 @@
 
 import io
 import itertools
+import json
 import random
 import re
+import zipfile
 
 import pytest
 from bs4 import BeautifulSoup
 from PIL import Image
 from pypdf import PdfReader
 
+from autograder.read.handout_cells import stamp
 from tests.support import ROOT
 from tests.written import (
     Handout,
@@ -340,6 +343,33 @@ def test_the_handouts_own_output_is_no_answer(handout, dropped):
     marked = handout.without(*dropped).marked()
     assert {shown.text for shown in (*marked.page.values(), *marked.pdf.values())} == {"Blank."}
     assert handout.answer("3f", "Mine").marked().shows("3f", "handout's own cell", "Printed in 3f", "Mine")
+
+
+def test_a_reworded_handout_is_no_answer(handout):
+    """The bundle was built again, with other words, after this notebook was handed out."""
+    for name, earlier in {
+        "1a-text-1": "\n\nA hint that was withdrawn.",
+        "given-1": "\n\nimport gone",
+    }.items():
+        handout[name]["source"] += earlier
+        handout[name]["metadata"] = stamp(handout[name]["source"])
+    handout["1a-text-1"]["source"] += "\n\nDerive the mean and the variance: done"
+    marked = handout.marked()
+    assert [shown.text for shown in marked.both("1a")] == ["Derivethemeanandthevariance:done"] * 2
+    assert "" not in marked.page
+
+
+def test_the_first_releases_handout_is_no_answer(handout):
+    """Its cells have no stamp, and those that the build writes itself have changed since."""
+    stored = json.loads(zipfile.ZipFile(ROOT / "tests/stored/format-1.zip").read("synthetic.ipynb"))["cells"]
+    hand_in = next(cell for cell in stored if "## Hand in" in "".join(cell["source"]))
+    for name, cell in {"text-2": stored[1], "given-1": stored[2], "text-6": hand_in}.items():
+        assert handout[name]["source"] != "".join(cell["source"])
+        handout[name]["source"] = "".join(cell["source"]).replace("tally", "naive-bayes")
+    handout["1b-text-1"]["source"] = handout["1b-text-1"]["source"].replace("Show your steps.", "Explain.")
+    marked = handout.without("metadata").marked()
+    assert marked.shows("1b", "Blank.", "in other words than the handout's")
+    assert {shown.text for question, shown in marked.page.items() if question != "1b"} == {"Blank."}
 
 
 def test_blank_missing_and_unread_differ(handout):
