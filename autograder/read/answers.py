@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from autograder.homework import Homework
-from autograder.read.handout_cells import Origin, find_origins, split_wording
+from autograder.read.handout_cells import Origin, find_origins, split_wording, without_stamped
 from autograder.read.notebook import Cell
 
 GENERAL = ""  # the key for all that stands outside any question, such as the student's name
@@ -96,7 +96,7 @@ def _contents(cell: Cell, text: str, origin: Origin | None, homework: Homework) 
         yield prose, wording.own
     elif cell.cell_type != "code" or role == "answer":
         if role == "answer" or not _is_handout_text(text, homework):
-            yield prose, text
+            yield prose, without_stamped(cell, text)
     elif GRADER_CALL.search(text) and not GRADER_CALL.sub("", text).strip():
         return
     elif origin is None or (origin.is_copy and role != "stub"):

@@ -11,6 +11,7 @@ from autograder.homework import CellRole, HandoutCell, Homework
 from autograder.read.notebook import Cell, decoded
 
 HANDOUT_ID = re.compile(rf"(?:(\w+)-)?({'|'.join(get_args(CellRole))})-\d+")
+WORTH = re.compile(r"^(### .{1,200}) \([^()\n]*\)$")  # ends a question's heading, and changes with its points
 # Without a stamp, a paragraph of this many words, of which this share are the handout's, is a rewording.
 REWORDED_WORDS, REWORDED_SHARE = 5, 0.6
 
@@ -75,7 +76,7 @@ def split_wording(cell: Cell, text: str, known: HandoutCell, homework: Homework)
     """The cell's paragraphs that are not the handout's."""
     if text.strip() == known.source:
         return Wording("", "")
-    stamped = decoded(cell.metadata, _Metadata, _Metadata()).handout_paragraphs
+    stamped = _stamp_of(cell)
     nearby = [other.source for other in homework.handout if other.question == known.question]
     theirs = {*(stamped or "").split(), *(_fingerprint(p) for source in nearby for p in _paragraphs(source))}
     missing = [paragraph for paragraph in _paragraphs(known.source) if paragraph.strip() not in text]
@@ -94,6 +95,17 @@ def split_wording(cell: Cell, text: str, known: HandoutCell, homework: Homework)
     return Wording("\n\n".join(own), "\n\n".join(reworded))
 
 
+def without_stamped(cell: Cell, text: str) -> str:
+    """For a cell that is like none of the handout's, such as a piece of one that was split."""
+    if not (theirs := set((_stamp_of(cell) or "").split())):
+        return text
+    return "\n\n".join(paragraph for paragraph in _paragraphs(text) if _fingerprint(paragraph) not in theirs)
+
+
+def _stamp_of(cell: Cell) -> str | None:
+    return decoded(cell.metadata, _Metadata, _Metadata()).handout_paragraphs
+
+
 def _after_the_question(paragraph: str, known: HandoutCell) -> str:
     """An answer may be typed straight after the question's last word. Added rows need their table."""
     for theirs in _paragraphs(known.source):
@@ -107,7 +119,8 @@ def _paragraphs(text: str) -> list[str]:
 
 
 def _fingerprint(paragraph: str) -> str:
-    return f"{zlib.crc32(' '.join(paragraph.split()).encode()):08x}"
+    plain = WORTH.sub(r"\1", " ".join(paragraph.split()))
+    return f"{zlib.crc32(plain.encode()):08x}"
 
 
 def _words(text: str) -> list[str]:
@@ -115,4 +128,4 @@ def _words(text: str) -> list[str]:
 
 
 def _first_line(text: str) -> str:
-    return text.strip().partition("\n")[0].strip()
+    return WORTH.sub(r"\1", text.strip().partition("\n")[0].strip())

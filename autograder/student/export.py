@@ -112,7 +112,7 @@ class Export:
 def export(
     homework: Homework, handout: Path, folder: Path, chosen: str | None, live: Callable[[], list[Verdict]]
 ) -> None:
-    """`handout` is the unzipped student.zip, `folder` the notebook's. `live` runs the checks in the kernel."""
+    """`handout` is the unzipped student.zip, `folder` the notebook's. `live` checks the kernel's code."""
     try:
         done = Export(homework, folder, open_notebook(homework, folder, chosen))
     except (Refusal, OSError) as error:

@@ -21,7 +21,7 @@ from autograder.read.submission import attempted_functions
 from autograder.student import frontend
 
 SAVE_SECONDS = 20
-NAME_IT = 'Save the notebook, then name it: grader.export("{}")'
+NAME_IT = 'Save the notebook, then name it: grader.export("NAME.ipynb")'
 
 _ran_at: dict[str, float] = {}  # the code that this kernel has run, the latest last
 
@@ -96,22 +96,20 @@ def _notebooks(folder: Path) -> list[Path]:
 
 def _only_candidate(homework: Homework, folder: Path) -> Path:
     """An untouched handout beside the student's own notebook is no rival, but a backup is."""
-    candidates: dict[Path, list[Cell]] = {}
-    for path in _notebooks(folder):
-        cells = parse_cells(content, path.name) if b"Grader(" in (content := path.read_bytes()) else []
-        candidates.update({path: cells} if cells else {})
+    candidates = [path for path in _notebooks(folder) if b"Grader(" in path.read_bytes()]
     if not candidates:
-        raise Refusal(f"There is no notebook of this homework in {folder}. {NAME_IT.format('my.ipynb')}")
-    worked = [path for path, cells in candidates.items() if _has_work(cells, homework)]
+        raise Refusal(f"There is no notebook of this homework in {folder}. {NAME_IT}")
     if len(candidates) == 1:
-        return next(iter(candidates))
-    if len(worked) == 1:
-        own = {cell.text() for cell in candidates.pop(worked[0])}
-        own -= {cell.text() for cells in candidates.values() for cell in cells}
-        if own & _ran_at.keys() or not _ran_at:
-            return worked[0]
-    names = sorted(path.name for path in {*worked, *candidates})
-    raise Refusal(f"Which notebook is this one: {' or '.join(names)}? {NAME_IT.format('NAME.ipynb')}")
+        return candidates[0]
+    with suppress(Refusal):  # one is damaged, and may be the open one
+        cells = {path: parse_cells(path.read_bytes(), path.name) for path in candidates}
+        if len(worked := [path for path in cells if _has_work(cells[path], homework)]) == 1:
+            own = {cell.text() for cell in cells.pop(worked[0])}
+            own -= {cell.text() for blank in cells.values() for cell in blank}
+            if own & _ran_at.keys() or not _ran_at:
+                return worked[0]
+    names = [path.name for path in candidates]
+    raise Refusal(f"Which notebook is this one: {' or '.join(names)}? {NAME_IT}")
 
 
 def _has_work(cells: list[Cell], homework: Homework) -> bool:

@@ -9,11 +9,12 @@ import sys
 import zipfile
 
 import pytest
+from jupyter_client.manager import start_new_kernel
 
 from autograder.build.templates import template
 from autograder.homework import load_homework
 from tests.support import FULL_MARKS, autograder, run, run_in_kernel, zipped
-from tests.written import Handout, image, in_pdf
+from tests.written import Handout, code, displayed, image, in_pdf
 from tools.synthetic import RIGHT, filled_in, notebook, with_body
 
 ZIP, PDF = "naive-bayes-submission.zip", "naive-bayes-answers.pdf"
@@ -152,6 +153,35 @@ def test_export_asks_which_of_two_copies_is_open(student_folder, solution):
     assert not (student_folder / ZIP).exists()
     in_vs_code = f"__vsc_ipynb_file__ = {str(student_folder / 'naive-bayes.ipynb')!r}"
     assert "Exported naive-bayes.ipynb" in exported(student_folder, solution, in_vs_code)
+
+
+def test_an_editor_that_does_not_save_when_asked(student_folder):
+    """Such as VS Code. The student saves while export waits, or does not."""
+    (path := student_folder / "naive-bayes.ipynb").write_bytes(Handout(student_folder).content())
+    kernel, client = start_new_kernel(cwd=student_folder)
+
+    def export(saves):
+        shown = []
+
+        def on_output(message):
+            shown.append((bundle := message["content"].get("data", {})).get("text/plain", ""))
+            if saves and "application/javascript" in bundle:
+                path.write_bytes(
+                    Handout(student_folder).add("check-2", code("", displayed(bundle))).content()
+                )
+
+        wait = f"import autograder.student.open_notebook as o; o.SAVE_SECONDS = {600 if saves else 0}"
+        client.execute_interactive(
+            f"{FIRST_CELL}\n{wait}\ngrader.export()", allow_stdin=True, output_hook=on_output
+        )
+        return "".join(shown)
+
+    try:
+        assert "anything typed since is not in it" in export(saves=False)
+        assert "Exported naive-bayes.ipynb, saved just now." in export(saves=True)
+    finally:
+        client.stop_channels()
+        kernel.shutdown_kernel(now=True)
 
 
 def test_without_typst_there_is_a_zip_and_a_page_to_print(student_folder, solution):

@@ -12,8 +12,9 @@ from bs4 import BeautifulSoup
 from PIL import Image
 from pypdf import PdfReader
 
+from autograder.build.zips import write_folder
 from autograder.read.handout_cells import stamp
-from tests.support import ROOT
+from tests.support import ROOT, autograder
 from tests.written import (
     Handout,
     code,
@@ -325,6 +326,15 @@ def test_typing_in_the_handouts_own_cells(handout, dropped):
     assert marked.mentions("Beside a check") == {"2b"}
 
 
+def test_a_question_that_was_split_to_answer_in_its_middle(handout):
+    heading, first, *rest = handout["3b-text-1"]["source"].split("\n\n")
+    pieces = [handout["3b-text-1"] | {"source": source, "id": source[:1]} for source in (heading, first)]
+    handout["3b-text-1"]["source"] = "\n\n".join(rest)
+    marked = handout.add("3a-check-1", *pieces, markdown("In the middle")).marked()
+    assert [shown.text for shown in marked.both("3b")] == ["Figuremissing.Inthemiddle"] * 2
+    assert "3a" not in marked.page
+
+
 def test_a_notebook_with_headings_of_its_own(handout):
     handout.cells[:] = [
         markdown("## Question 2a"),
@@ -359,15 +369,17 @@ def test_a_reworded_handout_is_no_answer(handout):
     assert "" not in marked.page
 
 
-def test_the_first_releases_handout_is_no_answer(handout):
+@pytest.mark.parametrize("dropped", [(), ("id",)], ids=str)
+def test_the_first_releases_handout_is_no_answer(handout, dropped):
     """Its cells have no stamp, and those that the build writes itself have changed since."""
     stored = json.loads(zipfile.ZipFile(ROOT / "tests/stored/format-1.zip").read("synthetic.ipynb"))["cells"]
     hand_in = next(cell for cell in stored if "## Hand in" in "".join(cell["source"]))
     for name, cell in {"text-2": stored[1], "given-1": stored[2], "text-6": hand_in}.items():
         assert handout[name]["source"] != "".join(cell["source"])
         handout[name]["source"] = "".join(cell["source"]).replace("tally", "naive-bayes")
-    handout["1b-text-1"]["source"] = handout["1b-text-1"]["source"].replace("Show your steps.", "Explain.")
-    marked = handout.without("metadata").marked()
+    for old, new in {"Show your steps.": "Explain.", "(6 points)": "(5 points)"}.items():
+        handout["1b-text-1"]["source"] = handout["1b-text-1"]["source"].replace(old, new)
+    marked = handout.without("metadata", *dropped).marked()
     assert marked.shows("1b", "Blank.", "in other words than the handout's")
     assert {shown.text for question, shown in marked.page.items() if question != "1b"} == {"Blank."}
 
@@ -383,6 +395,18 @@ def test_blank_missing_and_unread_differ(handout):
         page["1a"].text.startswith("Couldnotberead:final.ipynb,scan.pdf.") and "Blank" not in page["1a"].text
     )
     assert "sorry" in page["3b"].text
+
+
+def test_the_report_has_unread_uploads_and_text_outside_the_questions(handout, bundle, tmp_path):
+    handout.cells.append(markdown("A last word"))
+    write_folder(
+        tmp_path, files := {"a.ipynb": handout.content(), "b.pdf": b"%PDF", "c.ipynb": b'{"cells": ['}
+    )
+    assert autograder("grade", bundle.path, *files, cwd=tmp_path).returncode == 0
+    report = BeautifulSoup((tmp_path / "grades/report.html").read_text("utf-8"), "html.parser")
+    cards = [card.get_text().partition(".")[0] for card in report.select("#answers-1a .answer")]
+    assert cards == ["Blank", "Could not be read", "Could not be read"]
+    assert [card.get_text().strip() for card in report.select("#answers- .answer")] == ["A last word"]
 
 
 def test_prose_in_either_of_two_notebooks_is_shown(handout):
