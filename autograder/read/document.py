@@ -23,7 +23,7 @@ from autograder.read.notebook import Cell, decoded
 from autograder.read.outputs import Output, image_in, read_outputs
 from autograder.read.pictures import Pictures
 
-MAX_TEXT = 200_000  # characters under one question
+MAX_TEXT = 200_000  # characters that are typed under one question, and as many of its outputs
 MAX_PRINTED = 10_000  # characters of one output
 DATA_URL = re.compile(
     r"data:image/[\w.+-]{1,20};base64,([A-Za-z0-9+/=]{100,})(?=[\"')>]| +\"|$)", re.MULTILINE
@@ -80,48 +80,67 @@ def sections(homework: Homework, answers: dict[str, Answer]) -> Iterator[tuple[s
             yield question, title, answer.status(asked.get(question, set())), answer
 
 
+class _Room:
+    """What is left of a question's limits."""
+
+    def __init__(self, holds: str) -> None:
+        self.pictures, self._holds, self._characters = Pictures(), holds, MAX_TEXT
+        self.is_full = False
+
+    def take(self, text: str) -> str:
+        room = max(self._characters, 0)
+        self._characters -= len(text) + 20  # so that the number of parts is bounded too
+        return text[:room]
+
+    def overflow(self) -> list[Element]:
+        """A gap, the first time that something did not fit."""
+        if self.is_full or self._characters >= 0:
+            return []
+        self.is_full = True
+        return [gap(f"Further {self._holds} is not shown: the limit is {MAX_TEXT:,} characters a question.")]
+
+
 class _Writer:
     """Adds to one question's answer, within the limits."""
 
     def __init__(self, maths: Maths, find_file: FindFile) -> None:
         self.answer = Answer()
         self._maths, self._find_file = maths, find_file
-        self._room, self._pictures = MAX_TEXT, Pictures()
+        # Apart, so that a loop that prints or plots cannot crowd out what the student wrote below it.
+        self._typed, self._printed = _Room("text"), _Room("output")
 
     def add(self, entry: Entry) -> None:
         answer, (_, kind, text, cell) = self.answer, entry
-        if self._room < 0:
+        if self._typed.is_full:
             return
         if kind == "question":
             if any(command in text for command in DEFINING):
-                from_markdown(self._within_room(text), self._maths)
+                from_markdown(self._typed.take(text), self._maths)
         elif kind == "pointer":
             place = f"under {text}" if text != GENERAL else "outside any question"
             answer.body.append(
                 gap(f"A cell that is headed as the answer to this stands {place}, and is shown there.")
             )
         elif kind == "reworded":
-            answer.body.append(_folded("The question, in other words than the handout's", self._markup(text)))
+            wording = self._markup(text, self._typed)
+            answer.body.append(_folded("The question, in other words than the handout's", wording))
         elif kind == "given":
             if outputs := list(self._outputs(cell)):
                 answer.body.append(given := element("div", kind="given"))
                 given.extend([element("p", "Output of the handout's own cell", "label"), *outputs])
         else:
             self._add_own(entry)
-        if self._room < 0:
-            answer.body.append(
-                gap(f"The rest is not shown: the limit is {MAX_TEXT:,} characters a question.")
-            )
+        answer.body.extend(self._typed.overflow())
 
     def _add_own(self, entry: Entry) -> None:
         answer, (_, kind, text, cell) = self.answer, entry
         prose: list[Element] = []
         if kind == "markdown":
-            prose.append(self._markup(text, attachments=cell.attachments))
+            prose.append(self._markup(text, self._typed, attachments=cell.attachments))
         elif kind == "typed":
-            prose.append(element("pre", self._within_room(text)))
+            prose.append(element("pre", self._typed.take(text)))
         elif text.strip():
-            answer.body.append(_folded("Code", element("pre", self._within_room(text))))
+            answer.body.append(_folded("Code", element("pre", self._typed.take(text))))
         prose, outputs = list(filter(_shows_anything, prose)), list(self._outputs(cell))
         answer.body.extend(prose + outputs)
         has_figure = any(next(part.iter("img"), None) is not None for part in prose + outputs)
@@ -135,33 +154,31 @@ class _Writer:
 
     def _outputs(self, cell: Cell) -> Iterator[Element]:
         for output in read_outputs(cell):
-            if self._room < 0:
+            if self._printed.is_full:
                 return
             yield from filter(_shows_anything, self._output(output))
+            yield from self._printed.overflow()
 
     def _output(self, output: Output) -> Iterator[Element]:
-        form, text = output
-        self._room -= 20  # so that the number of outputs is bounded too
+        (form, text), room = output, self._printed
         if form == "gap":
-            yield gap(text)
+            yield gap(room.take(text))
         elif form == "image":
-            figure = Element("p")
-            figure.append(self._pictures.show("A figure", lambda: _image_bytes(text)))
+            figure = element("p", room.take(""))
+            figure.append(room.pictures.show("A figure", lambda: _image_bytes(text)))
             yield figure
         elif form in ("html", "markdown", "latex"):
-            yield self._markup(escape(text) if form == "latex" else text, is_markdown=form == "markdown")
+            yield self._markup(escape(text) if form == "latex" else text, room, form == "markdown")
         elif len(text) <= MAX_PRINTED:
-            yield element("pre", self._within_room(text), form)
+            yield element("pre", room.take(text), form)
         else:  # a result is as likely to be printed last as first
-            yield element("pre", self._within_room(text[: MAX_PRINTED // 2]), form)
+            yield element("pre", room.take(text[: MAX_PRINTED // 2]), form)
             yield gap(f"{len(text) - MAX_PRINTED:,} characters of a long output are left out.")
-            yield element("pre", self._within_room(text[-MAX_PRINTED // 2 :]), form)
+            yield element("pre", room.take(text[-MAX_PRINTED // 2 :]), form)
 
-    def _within_room(self, text: str) -> str:
-        room, self._room = max(self._room, 0), self._room - len(text)
-        return text[:room]
-
-    def _markup(self, text: str, is_markdown: bool = True, attachments: Raw | None = None) -> Element:
+    def _markup(
+        self, text: str, room: _Room, is_markdown: bool = True, attachments: Raw | None = None
+    ) -> Element:
         bundles: dict[str, dict[str, Raw]] = decoded(attachments or Raw(), dict[str, dict[str, Raw]], {})
         attached = {unquote(name): image_in(bundle) for name, bundle in bundles.items()}
 
@@ -171,31 +188,31 @@ class _Writer:
 
         if not is_markdown:
             text = INLINE_SVG.sub(lambda drawing: f'<img src="{attach(drawing)}">', text)
-        text = self._within_room(DATA_URL.sub(attach, text))
+        text = room.take(DATA_URL.sub(attach, text))
         tree = (from_markdown if is_markdown else from_html)(text, self._maths)
         for part in [*tree.iter("img"), *tree.iter("a")]:
             if part.tag == "a":
                 self._spell_out(part)
             else:
-                shown = self._linked_picture(part, attached)
+                shown = self._linked_picture(part, attached, room.pictures)
                 part.tag, part.attrib, part.text = shown.tag, shown.attrib, shown.text
         return tree
 
-    def _linked_picture(self, image: Element, attached: dict[str, str]) -> Element:
+    def _linked_picture(self, image: Element, attached: dict[str, str], pictures: Pictures) -> Element:
         address = image.get("src", "").strip()
         name = unquote(address.removeprefix("attachment:"))
         if address.startswith("data:"):
             header, _, data = address.partition(",")
             decode = binascii.a2b_base64 if header.endswith("base64") else bytes
-            shown = self._pictures.show("A pasted image", lambda: decode(unquote_to_bytes(data)))
+            shown = pictures.show("A pasted image", lambda: decode(unquote_to_bytes(data)))
         elif address.startswith("attachment:"):
             if name not in attached:
                 return gap(f"The pasted image {name[:200]} is no longer in its cell. Paste it again.")
-            shown = self._pictures.show("A pasted image", lambda: _image_bytes(attached[name]))
+            shown = pictures.show("A pasted image", lambda: _image_bytes(attached[name]))
         elif REMOTE.match(address):
             return gap(f"The image at {address[:200]} is not fetched. Paste it into the cell.")
         elif path := self._file(address):
-            shown = self._pictures.show(f"The image {name[:200]}", path.read_bytes)
+            shown = pictures.show(f"The image {name[:200]}", path.read_bytes)
         else:
             return gap(f"The image {(name or image.get('alt', ''))[:200]} is not among the notebook's files.")
         if shown.tag == "img":

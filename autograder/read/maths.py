@@ -12,6 +12,7 @@ from autograder.read.macros import BrokenLatex, Macros, Tokens
 
 MAX_LATEX = 10_000
 MAX_NESTING = 50
+MAX_TAG = 200  # a longer one is not repeated where it is cited
 MATHJAX_COMMANDS = r"""
 \def\mbox{\text} \def\hbox{\text} \def\textnormal{\text} \def\textsf{\text} \def\textup{\text}
 \def\fbox#1{\boxed{\text{#1}}} \newcommand\bbox[2][]{\boxed{#2}} \def\colorbox#1{\text} \def\href#1{}
@@ -20,9 +21,8 @@ MATHJAX_COMMANDS = r"""
 \def\nonumber{} \def\notag{} \def\require#1{} \def\vspace#1{} \def\hfill{} \def\hfil{} \def\allowbreak{}
 \def\tiny{} \def\scriptsize{} \def\footnotesize{} \def\small{} \def\normalsize{}
 \def\large{} \def\Large{} \def\LARGE{} \def\huge{} \def\Huge{} \newcommand\smash[1][]{}
-\def\cancelto#1#2{\cancel{#2}^{#1}} \def\LaTeX{\text{LaTeX}} \def\TeX{\text{TeX}}
+\def\cancelto#1#2{\cancel{#2}^{#1}} \def\LaTeX{\text{LaTeX}} \def\TeX{\text{TeX}} \def\ensuremath{}
 \def\matrix#1{\begin{matrix}#1\end{matrix}} \def\pmatrix#1{\begin{pmatrix}#1\end{pmatrix}}
-\def\ensuremath{}
 \def\array{\matrix} \def\cases#1{\begin{cases}#1\end{cases}} \def\eqalign#1{\begin{aligned}#1\end{aligned}}
 """
 # JupyterLab numbers no equations, so each of these stands for its unnumbered kind.
@@ -36,6 +36,7 @@ TEXT_BREAK = re.compile(r"[${]|\\[a-zA-Z(\\]")
 TEXT_ESCAPES = {"_": r"\_", "&": r"\&", "#": r"\#", "^": "ˆ"}
 SIZED = re.compile(r"\\(?:[bB]igg?[lrm]?|left|right|middle)")
 ROW_SPACING = re.compile(r"\\\\\[ *-?[\d.]+ *[a-z]{2} *\]")
+DEFINITION = re.compile(r"\\(?:[gex]?def|let|(?:new|renew|provide)command)(?![a-zA-Z])")
 TAGS = re.compile(r"m[a-z]+|[bi]|code")
 ATTRIBUTES = re.compile(
     r"display(style)?|scriptlevel|stretchy|accent(under)?|[lr]space|linethickness|mathvariant|notation"
@@ -64,6 +65,12 @@ class Maths:
             formula = ElementTree.fromstring(_mathml(self._strict(tokens), display))
         except (LatexError, ElementTree.ParseError):
             raise BrokenLatex from None
+        level = [formula]
+        for _ in range(3 * MAX_NESTING):  # a switch such as \color nests with no brace
+            if not (level := [child for parent in level for child in parent]):
+                break
+        else:
+            raise BrokenLatex
         for element in formula.iter():
             element.tag = element.tag if TAGS.fullmatch(element.tag) else "mrow"
             if element.tag in ("msup", "msubsup") and element[-1].text in ("′", "″", "‴"):
@@ -109,7 +116,7 @@ class Maths:
                 depth += (token == "{") - (token == "}")
                 outside |= {token} if depth == 0 else set()
                 done.append(_joined([token]))
-        self._tags.update(dict.fromkeys(labels if tag else (), tag))
+        self._tags.update(dict.fromkeys(labels if 0 < len(tag) < MAX_TAG else (), tag))
         rows = "aligned" if "&" in outside else "gathered" if "\\\\" in outside else None
         return rf"\begin{{{rows}}}{''.join(done)}\end{{{rows}}}" if rows else "".join(done)
 
@@ -158,6 +165,8 @@ def _is_colour(name: str) -> bool:
 
 @lru_cache(maxsize=2000)  # a class writes the same few formulas again and again
 def _mathml(latex: str, display: bool) -> str:
+    if DEFINITION.search(latex):  # one that slipped past Macros, and would expand without a bound
+        raise BrokenLatex
     source = _CONVERTER.convert_with_local_state(latex, displaystyle=display)
     return re.sub(r"&(?!lt;|gt;|amp;|quot;)\w+;", lambda entity: html.unescape(entity[0]), source)
 

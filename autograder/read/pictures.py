@@ -46,7 +46,7 @@ class Pictures:
                 return self._raster(data)
         except Image.DecompressionBombError:
             return gap(f"{name} is not shown: it has over {MAX_PIXELS // 10**6} million pixels.")
-        except (OSError, ValueError, SyntaxError, LookupError, RecursionError):
+        except Exception:  # decoders raise all kinds of errors on damaged files
             return gap(f"{name} could not be read. PNG, JPEG, GIF, WebP, BMP and SVG can be shown.")
 
     def _raster(self, data: bytes) -> Element:

@@ -126,22 +126,19 @@ def _fullest(candidates: list[_Candidate], folder: Path, homework: Homework) -> 
     def code(c: _Candidate) -> tuple[int, int, bool]:
         return len(c.answers), len(c.functions & {*homework.functions}), is_notebook(Path(c.name))
 
-    def writing(candidate: _Candidate) -> int:
-        try:
-            entries = file_cells(
-                parse_cells((folder / candidate.name).read_bytes(), candidate.name), homework
-            )
-            return sum(len(entry.text) for entry in entries if entry.kind in ("markdown", "typed"))
-        except Refusal:  # a script
-            return 0
-
     most = max(map(code, candidates))
     equals = [candidate for candidate in candidates if code(candidate) == most]
-    if len(equals) == 1:
-        return equals[0]
+    return max(equals, key=lambda c: _writing(folder / c.name, homework)) if equals[1:] else equals[0]
+
+
+def _writing(path: Path, homework: Homework) -> int:
     from autograder.read.answers import file_cells  # here, since grading one file should not wait for it
 
-    return max(equals, key=writing)
+    try:
+        entries = file_cells(parse_cells(path.read_bytes(), path.name), homework)
+        return sum(len(entry.text) for entry in entries if entry.kind in ("markdown", "typed"))
+    except Refusal:  # a script
+        return 0
 
 
 def _read_candidates(

@@ -150,7 +150,7 @@ TYPESET = [
     r"\sqrt[3]{x} \binom{n}{k} f''(x) \boxed{x} \cancel{y} \sideset{_a}{^b}\sum",
     r"\begin{cases} 1 & \text{if } x > 0 \\ 0 \end{cases} \begin{bmatrix} 1 & 2 \\ 3 & 4 \end{bmatrix}",
     r"\begin{array}{|c|c|} \hline 1 & 2 \\ \hline 3 \\ \hline \end{array} \begin{matrix} \end{matrix}",
-    r"\left\| x \middle| y \right\|_2 \big( \mid \mathcal{N} \perp\!\!\!\perp",
+    r"\left\| x \middle| y \right\|_2 \big( \mid \ldots \iff \pmod{3} \mathcal{N} \perp\!\!\!\perp",
     r'\# \$ \% \& \{ \} " \, \quad \color{red} x',
 ]
 
@@ -190,6 +190,8 @@ def test_what_cannot_be_typeset_is_kept_as_typed(handout):
 
 HOSTILE = [
     r"$\def\a#1{\a{#1#1}}\a x$",
+    r"$\let\d\def \d\c#1{\c{#1#1}}\c x$",
+    "$" + r"\color{red}x" * 400 + "$",
     r"$\def\b{{\b}}\b$",
     "$" + "{" * 400 + "}" * 400 + "$",
     "$" + r"\text{" * 100 + "}" * 100 + "$",
@@ -215,10 +217,14 @@ def test_limits_leave_a_labelled_gap(handout, monkeypatch):
         "1a-answer-1", code("train()", printed("first\n" + "epoch 1 of many, loss 0.5\n" * 10**5 + "last"))
     )
     handout.answer("1b", "word " * 3000).answer("2a", "![](a.png)" * 101)
+    handout.add(
+        "2b-answer-1", code("loop()", *[displayed({"text/plain": "a step " * 500})] * 9), markdown("Still")
+    )
     marked = handout.marked({"a.png": image(RED)})
+    assert marked.shows("2b", "Further output is not shown", "Still")
     assert marked.shows("1a", "first", "characters of a long output are left out", "last")
-    assert marked.shows("1b", "The rest is not shown") and marked.shows("2a", "the limit is 100 images")
-    assert [question for question, _ in marked.warnings] == ["1a", "1b", "2a"]
+    assert marked.shows("1b", "Further text is not shown") and marked.shows("2a", "the limit is 100 images")
+    assert [question for question, _ in marked.warnings] == ["1a", "1b", "2a", "2b"]
 
 
 def test_a_figure_that_typst_refuses_costs_only_itself(handout):
