@@ -103,7 +103,7 @@ def test_the_report_of_500_in_a_browser(class_of_500, browser):
 
 def test_students_text_stays_text(bundle, solution, tmp_path, browser):
     payload = "<script>alert(1)</script><img src=missing.png onerror=alert(2)>"
-    answer = f"{payload} [a](javascript:alert(3)) ![b](missing.png)"
+    answer = f"{payload}\n\n`{payload}` [a](javascript:alert(3)) ![b](missing.png)"
     answer += f" $\\text{{{payload}}}$ $\\href{{javascript:alert(4)}}{{c}}$"
     raising = with_body("affine_mean", f"raise ValueError({payload!r})")
     document = json.loads(filled_in(solution, {**RIGHT, "affine_mean": raising}, {"1a": answer}))

@@ -5,6 +5,7 @@ import tempfile
 import tracemalloc
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -17,7 +18,8 @@ from autograder.classroom.answers_html import answers_html
 from autograder.errors import Failure, Refusal
 from autograder.homework import MB
 from autograder.judge import frequency
-from autograder.read.answers import Part, read_answers
+from autograder.read.markup import from_markdown
+from autograder.read.maths import Maths
 from autograder.read.submission import choose
 from autograder.read.upload import stage
 from autograder.values import compare, wire
@@ -162,7 +164,7 @@ def test_any_upload_is_read_or_refused(file):
         folder.mkdir()
         with suppress(Refusal):
             submission = choose(folder, stage({source.name: source}, folder, HOMEWORK.limits), HOMEWORK)
-            json.dumps(answers_html(read_answers(submission.path, HOMEWORK)), ensure_ascii=False).encode()
+            json.dumps(answers_html(submission, HOMEWORK), ensure_ascii=False).encode()
         assert set(Path(scratch).iterdir()) == {source, folder}
 
 
@@ -186,14 +188,14 @@ def test_any_cell_is_compiled_or_has_its_error_named(data):
     ).map("".join)
 )
 def test_any_markdown_becomes_inert_html(text):
-    assert "<script" not in answers_html({"1a": [Part("markdown", text)]})["1a"]
+    assert "<script" not in ElementTree.tostring(from_markdown(text, Maths()), "unicode", "html")
 
 
 @pytest.mark.parametrize(
     "latex", ["{" * 4000, r"\sqrt" * 1900, r"\left(" * 1500, "x^" * 4000, r"\sqrt[" * 1500, r"\frac a" * 1400]
 )
 def test_deep_maths_is_shown_as_typed(latex):
-    assert "<code>" in answers_html({"1a": [Part("markdown", f"${latex}$")]})["1a"]
+    assert from_markdown(f"${latex}$", Maths()).findtext(".//code") == f"${latex}$"
 
 
 @pytest.mark.parametrize("trials, chance", [(20, 0.5), (200, 0.1), (60_000, 0.002), (10_000, 0.84)])

@@ -44,7 +44,9 @@ def test_the_same_public_verdicts_everywhere(bundle, student_folder, blank, tmp_
     listing = (
         "print([(v.check.number, v.passed, v.hint and v.hint.text) for v in grader.check_all().verdicts])"
     )
-    in_notebook = ast.literal_eval(run_in_kernel(student_folder, content, listing)[-1])
+    in_notebook = ast.literal_eval(
+        run_in_kernel(student_folder, content, listing)[-1].partition("hand in.")[2]
+    )
     assert {number[:2] for number, passed, _ in in_notebook if not passed} == {"1b", "2a", "3c", "3d"}
 
     terminal = student_pytest(student_folder).stdout
@@ -148,7 +150,7 @@ def test_where_there_is_no_fork(student_folder, blank):
 
 
 def test_what_students_get_imports_only_itself_and_its_requirements(student_folder):
-    lines = (student_folder / "requirements.txt").read_text().split()
+    lines = (student_folder / "requirements.txt").read_text().splitlines()
     required = {canonicalize_name(Requirement(line).name) for line in lines}
     assert "otter-grader" not in required
     providers = packages_distributions()
