@@ -2,17 +2,20 @@
 
 import posixpath
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from autograder.errors import Refusal
-from autograder.homework import MB, Homework
+from autograder.homework import FILE_NAME, MB, Homework
 from autograder.read.notebook import is_notebook, read_code
 from autograder.read.submission import IMPORT, choose, files_run
 from autograder.read.upload import is_clutter
 
-QUOTED_FILE = re.compile(r"""["']((?:[\w-][\w .-]{0,80}/){0,5}[\w-][\w .-]{0,80}\.\w{1,5})["']""")
-HANDOUT_PACKAGES = ("autograder", "fixtures", "tests")
+QUOTED = re.compile(r"""(?<=["'])[^"'\n]{1,500}(?=["'])""")
+MAGIC_ARGUMENT = re.compile(r"(?m)^[ \t]*%?(?:cd|run) +(?:-\w+ +)*(\S+)")
+HANDOUT_FILES = (FILE_NAME, "requirements.txt", "fixtures/__init__.py")
+HANDOUT_FOLDERS = ("autograder", "tests")
+MAX_DEPTH = 8
 
 
 class LinkedFiles:
@@ -60,22 +63,31 @@ def files_beside(path: Path, homework: Homework) -> list[str]:
 
 def files_used(cells: Iterable[str], path: Path, homework: Homework) -> list[str]:
     """Modules that the code imports, and data files that it names, relative to the folder of `path`."""
-    folder, found, pending = path.parent, set[Path](), ["\n".join(cells)]
-    while pending:
-        code = pending.pop()
+    folder, found, code = path.parent, set[Path](), "\n".join(cells)
+    theirs = {path, *(folder / name for name in (*HANDOUT_FILES, *homework.files))}
+    while True:
         modules = {word for line in IMPORT.findall(code) for word in re.findall(r"\w+", line)}
-        named = [folder / name for name in QUOTED_FILE.findall(code)]
-        for module in modules.difference(HANDOUT_PACKAGES):
-            named += [folder / f"{module}.py", *(folder / module).glob("*.py")]
+        texts = [*QUOTED.findall(code), *MAGIC_ARGUMENT.findall(code)]
+        names = {part for text in texts for part in re.split(r"[/\\]", text)}
         runs = [folder / name for name in files_run(code) if not _is_outside(name)]
-        for file in (*named, *runs):
-            is_new = file.is_file() and file not in found and file != path
-            if is_new and (
-                file in runs or (file.suffix not in (".ipynb", ".zip") and file.stat().st_size < 10 * MB)
-            ):
-                found.add(file)
-                if file.suffix in (".py", ".ipynb"):
-                    pending += read_code(file, homework.limits.code_kb).values()
-    return sorted(
-        {file.relative_to(folder).as_posix() for file in found} - {"homework.json", *homework.files}
-    )
+        new = {*_named(folder, modules, names), *filter(Path.is_file, runs)} - found - theirs
+        if not new:
+            return sorted(file.relative_to(folder).as_posix() for file in found)
+        found |= new
+        for file in (file for file in sorted(new) if file.suffix in (".py", ".ipynb")):
+            code = "\n".join([code, *read_code(file, homework.limits.code_kb).values()])
+
+
+def _named(folder: Path, modules: set[str], names: set[str], depth: int = 0) -> Iterator[Path]:
+    """Every part of a file's path must be in the code, however it is put together there."""
+    is_package = depth > 0 and folder.name in modules
+    for entry in folder.iterdir():
+        if is_clutter(entry.name) or (depth == 0 and entry.name in HANDOUT_FOLDERS):
+            continue
+        if entry.is_dir():
+            if entry.name in modules | names and depth < MAX_DEPTH:
+                yield from _named(entry, modules, names, depth + 1)
+        elif entry.is_file() and entry.suffix not in (".ipynb", ".zip") and entry.stat().st_size < 10 * MB:
+            is_module = entry.suffix == ".py" and (is_package or entry.stem in modules)
+            if is_module or entry.name in names:
+                yield entry

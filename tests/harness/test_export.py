@@ -12,7 +12,9 @@ import pytest
 from jupyter_client.manager import start_new_kernel
 
 from autograder.build.templates import template
+from autograder.build.zips import write_folder
 from autograder.homework import load_homework
+from autograder.student.workfiles import files_used
 from tests.support import FULL_MARKS, autograder, run, run_in_kernel, zipped
 from tests.written import Handout, code, displayed, image, in_pdf
 from tools.synthetic import RIGHT, filled_in, notebook, with_body
@@ -228,3 +230,22 @@ def test_colab(dist, student_folder, solution, tmp_path, way):
     assert 'pip install --quiet -r "' in done.stdout and done.stdout.count("downloaded") == 2
     assert any(line.startswith(str(tmp_path)) for line in done.stdout.split("\n"))
     assert json.loads(zipfile.ZipFile(content / ZIP).read("naive-bayes.ipynb")) == json.loads(solution)
+
+
+def test_files_in_subfolders_are_packed_however_the_code_spells_them(student_folder):
+    wanted = [
+        "data/k.txt",
+        "fixtures/mine.py",
+        "lib/helpers.py",
+        "lib/table.csv",
+        "src/__init__.py",
+        "src/a/m.py",
+    ]
+    files = dict.fromkeys([*wanted, "data/diary.txt", "lib/other.py", "old/helpers.py"], b"")
+    write_folder(student_folder, {**files, "lib/helpers.py": b"open(HERE / 'table.csv')"})
+    cells = [
+        "import sys\nsys.path.append('./lib')\nfrom helpers import *",
+        'open(os.path.join("data", "k.txt"))',
+        "from fixtures import mine, mnist\nfrom src.a.m import f",
+    ]
+    assert files_used(cells, student_folder / "hw.ipynb", load_homework(student_folder)) == wanted
