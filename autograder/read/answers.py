@@ -11,7 +11,10 @@ from autograder.read.notebook import Cell
 GENERAL = ""  # the key for all that stands outside any question, such as the student's name
 GENERAL_TITLE = "Outside any question"
 PROMPT = "*Write it here. Maths goes between dollar signs.*"
-NAMED_ANSWER = re.compile(r"\s*\*\*Answer to (\w+)\*\*")
+# Such as "**3h:**" or "3h)". A number alone would be an item of a list.
+LABEL = re.compile(r"^[ \t]*[*_]*(?:Answer to (\w+)|(?:Question |Q)?(\d+[a-z]\w?)[*_]*[:)])", re.I | re.M)
+PROMPT_LEFT = re.compile(r"\*?Write it here\.? Maths goes between dollar signs\.?\*?")
+COMMENT = re.compile(r"(?m)(?:^|\s)(#.*\w.*)$")
 QUESTION_HEADING = re.compile(r"\s*#{1,6} +(?:Question +|Q(?=\d))?(\w+)\b", re.IGNORECASE)
 GRADER_CALL = re.compile(r"""^grader\.\w+\((?:"[^"\n]*"|'[^'\n]*')?\);?[ \t]*$""", re.MULTILINE)
 
@@ -19,7 +22,7 @@ Kind = Literal[
     "markdown",
     "typed",  # a raw cell, or an answer's cell that was turned into code
     "code",  # added, or changed
-    "function",  # the cell of a graded function, which has outputs
+    "function",  # the cell of a graded function, which has outputs or comments
     "given",  # the handout's code, which has outputs
     "question",  # the handout's text, which may define LaTeX commands
     "reworded",  # the handout's text, in other words than this bundle's
@@ -65,9 +68,8 @@ def file_cells(cells: list[Cell], homework: Homework) -> Iterator[Entry]:
     current, is_under_heading = GENERAL, False
     for position, (cell, text) in enumerate(zip(cells, texts, strict=True)):
         origin = origins.get(position)
-        label = NAMED_ANSWER.match(text)
-        naming = cell.cell_type != "code" and (label or QUESTION_HEADING.match(text))
-        named = ids.get(naming[1].lower()) if naming else None
+        naming = cell.cell_type != "code" and (LABEL.match(text.lstrip()) or QUESTION_HEADING.match(text))
+        named = ids.get(_id_in(naming)) if naming else None
         if origin and not origin.is_copy:
             question = origin.cell.question or GENERAL
             if origin.cell.role == "text" or not origin.is_moved:
@@ -77,12 +79,20 @@ def file_cells(cells: list[Cell], homework: Homework) -> Iterator[Entry]:
                 current, is_under_heading = named, False
             question = current
         for kind, kept in _contents(cell, text, origin, homework):
-            if kind in ("markdown", "typed"):
-                kept = kept.replace(answer_heading(question), "", 1).replace(PROMPT, "")
+            is_prose = kind in ("markdown", "typed")
+            if is_prose:
+                kept = PROMPT_LEFT.sub("", kept.replace(answer_heading(question), "", 1))
             if kept.strip() or cell.has_outputs():
                 yield Entry(question, kind, kept.strip("\n"), cell)
-        if label and named and named != question and text[label.end() :].replace(PROMPT, "").strip():
-            yield Entry(named, "pointer", question, cell)
+            labels = (
+                label for label in LABEL.finditer(kept) if is_prose and kept[label.end() :].strip("* \n")
+            )
+            for other in sorted({ids.get(_id_in(label), question) for label in labels} - {question}):
+                yield Entry(other, "pointer", question, cell)
+
+
+def _id_in(label: re.Match[str]) -> str:
+    return label[label.lastindex or 0].lower()
 
 
 def _contents(cell: Cell, text: str, origin: Origin | None, homework: Homework) -> Iterator[tuple[Kind, str]]:
@@ -102,7 +112,10 @@ def _contents(cell: Cell, text: str, origin: Origin | None, homework: Homework) 
     elif origin is None or (origin.is_copy and role != "stub"):
         yield "code", text
     elif role == "stub":
-        if cell.has_outputs():
+        # Where a derivation is asked for, it may be in the comments.
+        is_asked = "answer" in written_questions(homework).get(origin.cell.question or "", ())
+        comments = set(COMMENT.findall(text)).difference(COMMENT.findall(origin.cell.source))
+        if cell.has_outputs() or (is_asked and comments):
             yield "function", text
     elif split_wording(cell, text, origin.cell, homework).own or (role == "figure" and cell.has_outputs()):
         yield "code", text

@@ -119,7 +119,7 @@ class _Writer:
         elif kind == "pointer":
             place = f"under {text}" if text != GENERAL else "outside any question"
             answer.body.append(
-                gap(f"A cell that is headed as the answer to this stands {place}, and is shown there.")
+                gap(f"Text that is headed as the answer to this stands {place}, and is shown there.")
             )
         elif kind == "reworded":
             wording = self._markup(text, self._typed)
@@ -150,7 +150,9 @@ class _Writer:
         )
         answer.has_writing |= bool(prose) or has_result
         answer.has_figure |= has_figure
-        answer.is_blank &= not (prose or outputs or kind == "code")  # its comments may be the answer
+        answer.is_blank &= not (
+            prose or outputs or kind in ("code", "function")
+        )  # comments may be the answer
 
     def _outputs(self, cell: Cell) -> Iterator[Element]:
         for output in read_outputs(cell):

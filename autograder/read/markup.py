@@ -102,6 +102,8 @@ class _TreeBuilder(HTMLParser):
             parent.append(gap(f"{EMBEDDED[tag]}{address} cannot be shown."))
         elif tag in SHOWN and (len(self._open) < MAX_DEPTH or tag in VOID):
             child = SubElement(parent, tag, _harmless(tag, given))
+            if tag in ("span", "font", "p", "div") and "line-through" in given.get("style", ""):
+                child = SubElement(child, "s")  # what was taken back must not read as the answer
         if tag not in VOID:
             self._open.append(child)
 

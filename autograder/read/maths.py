@@ -21,8 +21,9 @@ MATHJAX_COMMANDS = r"""
 \def\nonumber{} \def\notag{} \def\require#1{} \def\vspace#1{} \def\hfill{} \def\hfil{} \def\allowbreak{}
 \def\tiny{} \def\scriptsize{} \def\footnotesize{} \def\small{} \def\normalsize{}
 \def\large{} \def\Large{} \def\LARGE{} \def\huge{} \def\Huge{} \newcommand\smash[1][]{}
-\def\cancelto#1#2{\cancel{#2}^{#1}} \def\LaTeX{\text{LaTeX}} \def\TeX{\text{TeX}} \def\ensuremath{}
+\def\cancelto#1#2{\cancel{#2}^{\nearrow#1}} \def\LaTeX{\text{LaTeX}} \def\TeX{\text{TeX}} \def\ensuremath{}
 \def\matrix#1{\begin{matrix}#1\end{matrix}} \def\pmatrix#1{\begin{pmatrix}#1\end{pmatrix}}
+\def\displaylines#1{\begin{gathered}#1\end{gathered}} \def\enclose#1{\boxed}
 \def\array{\matrix} \def\cases#1{\begin{cases}#1\end{cases}} \def\eqalign#1{\begin{aligned}#1\end{aligned}}
 """
 # JupyterLab numbers no equations, so each of these stands for its unnumbered kind.
@@ -35,6 +36,7 @@ TEXT_COMMANDS = {r"\text", r"\textrm", r"\textbf", r"\textit", r"\texttt"}
 TEXT_BREAK = re.compile(r"[${]|\\[a-zA-Z(\\]")
 TEXT_ESCAPES = {"_": r"\_", "&": r"\&", "#": r"\#", "^": "ˆ"}
 SIZED = re.compile(r"\\(?:[bB]igg?[lrm]?|left|right|middle)")
+ANGLES = {"<": r"\langle ", ">": r"\rangle "}
 ROW_SPACING = re.compile(r"\\\\\[ *-?[\d.]+ *[a-z]{2} *\]")
 DEFINITION = re.compile(r"\\(?:[gex]?def|let|(?:new|renew|provide)command)(?![a-zA-Z])")
 TAGS = re.compile(r"m[a-z]+|[bi]|code")
@@ -81,7 +83,7 @@ class Maths:
         return formula
 
     def _strict(self, source: list[str]) -> str:
-        tokens, done, labels = Tokens(source), [], []
+        tokens, done, labels = Tokens(source), list[str](), []
         tag, depth, outside = "", 0, set()
         while tokens.stack:
             token = tokens.stack.pop()
@@ -89,6 +91,10 @@ class Maths:
                 name = "".join(tokens.argument()).rstrip("*")
                 if token == r"\begin" and name in ("alignat", "alignedat"):
                     tokens.argument()
+                if token == r"\begin" and "".join(tokens.stack[-1:-4:-1]) in ("[t]", "[b]", "[c]"):
+                    tokens.optional()
+                while token == r"\end" and done and done[-1].strip() in ("", "\\\\"):
+                    done.pop()  # MathJax starts no empty row here
                 depth += 1 if token == r"\begin" else -1
                 done.append(f"{token}{{{ENVIRONMENTS.get(name, name)}}}")
             elif token in TEXT_COMMANDS:
@@ -111,7 +117,14 @@ class Maths:
                 is_word = re.fullmatch(r"(?:[\w -]|\\[,;! ])+", name)
                 done.append(f"{command}{{{name}}}" if is_word else rf"\mathop{{\mathrm{{{name}}}}}")
             elif SIZED.fullmatch(token):
-                done.append(f"{token} {_joined(tokens.argument())}")
+                bracket = _joined(tokens.argument())
+                done.append(f"{token} {ANGLES.get(bracket, bracket)}")
+            elif token == r"\not":
+                while tokens.accept(r"\!") or tokens.accept(r"\,"):
+                    pass
+                done.append(r"\not ")
+            elif token == "√":
+                done.append(r"\text{√}")
             elif token not in (r"\limits", r"\nolimits") or done[-1:] != ["}"]:
                 depth += (token == "{") - (token == "}")
                 outside |= {token} if depth == 0 else set()

@@ -29,6 +29,11 @@
 })
 #let picture(file, width) = box(fitted(image(file, width: width)))
 #let formula(body) = block(width: 100%, align(center, fitted(math.equation(block: true, body))))
+// A long chain of steps goes on over several lines, where scaling would make it too small to read.
+#let chain(body) = layout(room => {
+  let is_long = measure(math.equation(block: true, body)).width > 1.25 * room.width
+  if is_long { block(par(leading: 1em, math.equation(math.display(body)))) } else { formula(body) }
+})
 #let unbroken(body) = context {
   if measure(math.equation(body)).width > 15cm { formula(body) } else { math.equation(body) }
 }

@@ -43,7 +43,8 @@ def differences(
             cause = f"\nThe saved {edited} is not the code that you last ran." * bool(edited)
             yield f"{question.id} passes here, but loses points in the upload.\n{worse[0].output}{cause}"
     if passed_here - passed_there:
-        yield f"{AFRESH} Restart the kernel and run every cell to see the same. It says:\n{results.output}"
+        notes = results.output.split("\n\n")[1:-1]  # between the file's name and the isolation
+        yield "\n".join([f"{AFRESH} Restart the kernel and run every cell to see the same.", *notes])
     if better := [verdict for verdict in live if verdict.check.number in passed_there - passed_here]:
         questions = list(dict.fromkeys(verdict.check.question.id for verdict in better))
         yield (

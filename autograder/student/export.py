@@ -33,6 +33,11 @@ class Export:
         self._homework, self._folder, self._notebook = homework, folder, notebook
         self._score = "The trial run of this upload did not finish."
         self.warnings: list[str] = []
+        if notebook.may_be_stale:
+            self.warnings.append(
+                "No save came while export waited, so anything typed since the last one is left out. "
+                "Save, and export again."
+            )
         if notebook.unsaved:
             self.warnings.append(
                 f"Unsaved work: the file differs from the {', '.join(notebook.unsaved)} that you last ran. "

@@ -9,15 +9,22 @@ from typing import Any
 from autograder.judge.wording import printable
 from autograder.read.outputs import OURS
 
-# JupyterLab and Notebook 7 give a kernel no command to save, but they obey their own shortcut.
+# JupyterLab and Notebook 7 give a kernel no command to save, but they obey their own shortcut, which saves
+# the tab that last had the focus. Out of sight, an output may belong to no tab, so each notebook is saved.
 # The script is saved with the notebook, so the deadline keeps it from running when that is next opened.
 SAVE_SCRIPT = """
-if (Date.now() < %d) {
+if (Date.now() < %d) (async () => {
   window.Jupyter?.notebook?.save_notebook();
   const mac = /Mac/.test(navigator.platform);
   const press = {key: "s", keyCode: 83, ctrlKey: !mac, metaKey: mac, bubbles: true, cancelable: true};
-  document.querySelector(".jp-Notebook")?.dispatchEvent(new KeyboardEvent("keydown", press));
-}
+  const own = typeof element === "object" && element.closest?.(".jp-Notebook");
+  for (const notebook of own ? [own] : document.querySelectorAll(".jp-Notebook")) {
+    notebook.dispatchEvent(new FocusEvent("focus"));
+    notebook.dispatchEvent(new KeyboardEvent("keydown", press));
+    await new Promise(resume => setTimeout(resume, 200));
+  }
+  document.activeElement?.dispatchEvent(new FocusEvent("focus"));
+})();
 """
 SCRIPT_SECONDS = 120
 

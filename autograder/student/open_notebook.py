@@ -31,6 +31,7 @@ class OpenNotebook(NamedTuple):
     content: bytes
     state: str  # follows its name in a sentence
     unsaved: list[str]  # functions that were run after it was saved, and that differ from it
+    may_be_stale: bool = False  # it is open in an editor, which did not save it
 
 
 def watch_cells() -> None:
@@ -59,12 +60,8 @@ def open_notebook(homework: Homework, folder: Path, chosen: str | None) -> OpenN
         return saved
     path = folder / hint if hint and (folder / hint).is_file() else _only_candidate(homework, folder)
     content = path.read_bytes()
-    state = "as it was last saved"
-    if frontend.is_attended() and not saved:
-        state += ". No save came while export waited, so anything typed since is not in it"
-    return OpenNotebook(
-        path, content, state, [] if saved else _unsaved(path, parse_cells(content, path.name))
-    )
+    unsaved = [] if saved else _unsaved(path, parse_cells(content, path.name))
+    return OpenNotebook(path, content, "as it was last saved", unsaved, frontend.is_attended() and not saved)
 
 
 def _wait_for_save(folders: set[Path]) -> OpenNotebook | None:

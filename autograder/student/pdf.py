@@ -11,7 +11,7 @@ import typst
 
 from autograder.homework import Homework
 from autograder.read.document import Answer, sections
-from autograder.student.typeset import Typesetter
+from autograder.student.typeset import HTML_IN_SVG, Typesetter
 from autograder.student.typeset_maths import literal
 
 PREAMBLE = Path(__file__).with_name("answers.typ")
@@ -44,11 +44,13 @@ class _Document:
         return typst.compile(str(main), root=str(self.folder), font_paths=self.fonts)
 
     def source(self, careful: bool) -> str:
-        lines = []
+        lines: list[str] = []
         for question, title, status, answer in sections(self.homework, self.answers):
+            start = len(lines)
             lines += [f"question({literal(title)})", *[f"status({literal(status)})"] * bool(status)]
             for part in answer.body:
                 lines += self._sound(question, part) if careful else [self.typesetter.code(part)]
+            self.warnings += [(question, HTML_IN_SVG)] * any(HTML_IN_SVG in line for line in lines[start:])
             lines += self._exact_text(question, answer)
         return "\n\n".join(f"#{{{line}}}" for line in lines)
 

@@ -2,16 +2,21 @@
 
 import base64
 import hashlib
+import io
 import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
+from PIL import Image
+
 from autograder.student.typeset_maths import coloured, joined, literal, typeset_formula
 
 PAGE_POINTS = 480  # the width of the text
+PAGE_HEIGHT_POINTS, MAX_PIECES = 620, 30
 SMALLEST_POINTS = 7  # of a table's type
+HTML_IN_SVG = "An SVG has labels in HTML, which a PDF cannot show. Use a PNG."
 BY_TAG = {
     **dict.fromkeys(("em", "i"), "emph({})"),
     **dict.fromkeys(("strong", "b"), "strong({})"),
@@ -74,8 +79,10 @@ class Typesetter:
 
     def _inside(self, element: Element) -> str:
         parts = _words(element.text)
+        # Stars in a long line without spaces become emphasis, whose ends are the only places to break it.
+        breaks = ["box()"] * bool(element.tag != "div" and re.search(r"\S{70}", "".join(element.itertext())))
         for child in element:
-            parts += [self.code(child), *_words(child.tail)]
+            parts += [*breaks * (child.tag in ("em", "strong")), self.code(child), *_words(child.tail)]
         return joined(parts)
 
     def _verbatim(self, element: Element) -> str:
@@ -89,11 +96,15 @@ class Typesetter:
 
     def _picture(self, image: Element) -> str:
         header, _, data = image.attrib["src"].partition(",")
-        suffix = re.split("[/+;]", header)[1]
-        path = self._folder / f"{hashlib.sha256(data.encode()).hexdigest()}.{suffix}"
-        path.write_bytes(base64.b64decode(data))
-        width = f"{int(image.attrib['width']) * 0.75}pt" if "width" in image.attrib else "auto"
-        return f"picture({literal(path.name)}, {width})"
+        suffix, points = re.split("[/+;]", header)[1], 0.75 * int(image.get("width", 0))
+        content, pictures = base64.b64decode(data), []
+        for piece in _page_high(content, min(points, PAGE_POINTS)) if suffix != "svg" else [content]:
+            path = self._folder / f"{hashlib.sha256(piece).hexdigest()}.{suffix}"
+            path.write_bytes(piece)
+            pictures.append(f"picture({literal(path.name)}, {f'{points}pt' if points else 'auto'})")
+        if suffix == "svg" and b"foreignObject" in content:
+            pictures.append(f"gap({literal(HTML_IN_SVG)})")
+        return joined(["; [ ]; ".join(pictures)])
 
     def _list(self, element: Element) -> str:
         """HTML allows text and other lists between the items."""
@@ -123,6 +134,19 @@ class Typesetter:
             size = min(10, PAGE_POINTS / sum(widths[x] for x in columns))
             parts.append(f"text({size:.2f}pt, table(columns: {len(columns)}, {', '.join(listed)}))")
         return joined(parts)
+
+
+def _page_high(content: bytes, points: float) -> Iterator[bytes]:
+    """A scan of several pages in one image is cut up, with a little overlap, instead of being shrunk."""
+    with Image.open(io.BytesIO(content)) as image:
+        rows = round(image.width * PAGE_HEIGHT_POINTS / max(points, 1))
+        if image.height <= 2 * rows or image.height > MAX_PIECES * rows:
+            yield content
+            return
+        for top in range(0, image.height, rows - rows // 20):
+            piece = image.crop((0, top, image.width, min(top + rows, image.height)))
+            piece.save(encoded := io.BytesIO(), image.format)
+            yield encoded.getvalue()
 
 
 def _placed(rows: list[Element]) -> Iterator[_Cell]:

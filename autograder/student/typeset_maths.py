@@ -33,9 +33,10 @@ def coloured(element: Element, code: str) -> str:
 
 
 def typeset_formula(formula: Element) -> str:
-    if formula.get("display") == "block" or formula.find("mtable[@displaystyle='true']") is not None:
-        return f"formula({_maths(formula)})"
     can_wrap = any(part.tag == "mo" and part.text in ("=", "+", "−") for part in formula)
+    if formula.get("display") == "block" or formula.find("mtable[@displaystyle='true']") is not None:
+        can_wrap &= all(len("".join(part.itertext())) < 50 for part in formula)
+        return f"{'chain' if can_wrap else 'formula'}({_maths(formula)})"
     can_wrap &= all(len("".join(part.itertext())) < 30 for part in formula)
     return f"{'math.equation' if can_wrap else 'unbroken'}({_maths(formula)})"
 

@@ -179,7 +179,7 @@ def test_an_editor_that_does_not_save_when_asked(student_folder):
         return "".join(shown)
 
     try:
-        assert "anything typed since is not in it" in export(saves=False)
+        assert "Warning: No save came" in export(saves=False)
         assert "Exported naive-bayes.ipynb, saved just now." in export(saves=True)
     finally:
         client.stop_channels()

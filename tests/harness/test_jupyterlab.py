@@ -121,6 +121,27 @@ def test_solve_check_write_paste_export_and_grade(lab, browser, dist, bundle, tm
     assert "" not in pdf
 
 
+def test_export_saves_its_own_notebook_while_another_is_in_front(lab, browser, dist):
+    root, server = lab
+    handout = Handout(folder := unzip(dist / "naive-bayes/student.zip", root / "tabs"))
+    waiting = "open('waiting', 'w')\nwhile not os.path.exists('go'): __import__('time').sleep(0.1)"
+    handout.cells[-2:-1] = [code(waiting) | {"id": "wait"}]
+    for name in ("mine.ipynb", "backup.ipynb"):
+        (folder / name).write_bytes(handout.content())
+    notebook = Notebook(browser, server, "tabs/mine.ipynb")
+    notebook.wait_for_kernel()
+    notebook.type_into(notebook.cells.nth(handout.cells.index(handout["1a-answer-1"])), "Not saved by hand")
+    notebook.menu("Run", "Run All Cells")
+    wait_until((folder / "waiting").exists)
+    notebook.page.locator(".jp-DirListing-item", has_text="backup.ipynb").dblclick()
+    notebook.page.locator(".lm-TabBar-tab.jp-mod-current", has_text="backup.ipynb").wait_for()
+    notebook.page.mouse.click(700, 400)
+    (folder / "go").touch()
+    wait_until((folder / "naive-bayes-answers.pdf").exists)
+    notebook.page.close()
+    assert b"Not saved by hand" in zipfile.ZipFile(folder / "naive-bayes-submission.zip").read("mine.ipynb")
+
+
 def test_the_stop_button_and_a_narrow_window(lab, browser, dist):
     root, server = lab
     handout = Handout(unzip(dist / "naive-bayes/student.zip", root / "stop"))
@@ -135,6 +156,7 @@ def test_the_stop_button_and_a_narrow_window(lab, browser, dist):
     wait_until((root / "stop/started").exists)
     notebook.menu("Kernel", "Interrupt Kernel")
     output = notebook.cells.nth(2).locator(".jp-OutputArea-output")
+    output.get_by_text("Stopped").wait_for()
     assert output.text_content().strip() == "Stopped in affine_mean, at: while True: pass"
     notebook.wait_for_kernel()
     assert not (root / "stop/went on").exists()

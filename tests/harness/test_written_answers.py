@@ -489,3 +489,57 @@ def test_all_that_is_planted_under_a_question_is_shown_under_it(handout, seed):
         assert marked.shows(question, *planted)
         assert {place for text in planted for place in marked.mentions(text)} == {question}
         assert [colours(shown.images) for shown in marked.both(question)] == [pictures[question]] * 2
+
+
+# Odd places and sizes
+
+
+def test_a_derivation_in_a_functions_comments(handout):
+    handout["1a-stub-1"]["source"] = f"# By linearity the mean is a mu + b\n{RIGHT['affine_moments']}"
+    handout["1b-stub-1"]["source"] = RIGHT["standardize"]
+    handout["1b-answer-1"]["source"] = handout["1b-answer-1"]["source"].replace("signs.", "signs")
+    marked = handout.marked()
+    assert marked.shows("1a", "Written answer missing", "By linearity") and marked.shows("1b", "Blank")
+
+
+def test_a_label_in_another_place_leaves_a_pointer(handout):
+    handout.answer("2a", "Mine\n\n**Answer to 2b** Also mine\n\n1. A list\n\n3b) A third")
+    handout.cells += [markdown("**3h:** At the end")]
+    marked = handout.marked()
+    assert marked.shows("2b", "stands under 2a") and marked.shows("3b", "stands under 2a")
+    assert marked.mentions("At the end") == {"3h"} and marked.mentions("stands under") == {"2b", "3b"}
+
+
+@pytest.mark.parametrize(
+    "latex, symbols",
+    [
+        (r"x \not\!\perp\!\!\!\perp y", "⊥y"),
+        (r"\left< x \right> √2", "⟨x⟩√2"),
+        (r"\begin{aligned}[t] a &= [b] \\ \end{aligned}", "a=[b]"),
+        (r"\displaylines{a \\ b} \enclose{box}{c}", "abc"),
+    ],
+)
+def test_more_that_mathjax_forgives(handout, latex, symbols):
+    marked = handout.answer("1a", f"$${latex}$$").marked()
+    assert not marked.warnings and marked.page["1a"].text.replace("⟂", "⊥").endswith(symbols)
+    assert "[t]" not in marked.page["1a"].text
+
+
+def test_what_is_long_stays_legible_in_the_pdf(handout):
+    handout.answer("1a", "$$V" + r" = \frac{a^2}{n} (x - \mu)^2 + b" * 12 + "$$")
+    handout.answer("1b", "a*sigma^2+" * 25 + "END").answer("2a", "![](scan.png)")
+    marked = handout.marked({"scan.png": image(RED, size=(900, 9000))})
+    for page in PdfReader(io.BytesIO(marked.content)).pages[:2]:
+        places = []
+        page.extract_text(
+            visitor_text=lambda text, cm, *_, kept=places: kept.append(cm) if text.strip() else None
+        )
+        assert min(abs(cm[0]) for cm in places) > 0.99 and max(cm[4] for cm in places) < 560
+    assert len(marked.pdf["2a"].images) == 9 and marked.shows("1b", "END")
+
+
+def test_struck_out_text_and_html_in_an_svg(handout):
+    drawing = '<svg width="9" height="9"><foreignObject><p>label</p></foreignObject></svg>'
+    handout.answer("1a", '<span style="text-decoration: line-through">No</span> ![](d.svg)')
+    marked = handout.marked({"d.svg": drawing.encode()})
+    assert "<s>No</s>" in marked.html["1a"] and "labels in HTML" in dict(marked.warnings)["1a"]
