@@ -22,7 +22,7 @@ from autograder.grade.bundle import unpack_bundle
 from fixtures import mnist
 from reference.naive_bayes import estimate_log_probs, predict
 from tools import synthetic
-from tools.measure import Command, alternate, median_ratio
+from tools.measure import Command, alternate, hide_from_commands, median_ratio
 from tools.rivals import write_rivals
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -142,10 +142,15 @@ def the_rest(scratch: Path, sizes: list[int]) -> None:
     large["cells"][2]["outputs"] = [
         {"output_type": "stream", "name": "stdout", "text": ["x" * 45 + "\n"] * 1_000_000}
     ]
+    using_data = synthetic.RIGHT["num_parameters"] + " * len(train_images) // 60_000"
+    entangled = synthetic.filled_in(
+        (DIST / "solution.ipynb").read_bytes(), {**synthetic.RIGHT, "num_parameters": using_data}
+    )
     jobs = {
         "the solution notebook": ours_on(
             scratch / "a", DIST / "autograder.zip", (DIST / "solution.ipynb").read_bytes()
         ),
+        "the same, with every figure": ours_on(scratch / "d", DIST / "autograder.zip", entangled),
         "a 50 MB notebook": ours_on(scratch / "b", DIST / "autograder.zip", json.dumps(large).encode()),
         "generative-models": ours_on(
             scratch / "c", second / "autograder.zip", (second / "solution.ipynb").read_bytes()
@@ -174,6 +179,8 @@ def main() -> None:
     parser.add_argument("--rivals-only", action="store_true")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
+        # JupyterLab, which the tests need, brings this along. It would add seconds to each start of otter.
+        hide_from_commands("rfc3987_syntax", Path(tempfile.mkdtemp(dir=scratch)))
         against_rivals(Path(scratch), arguments.rounds)
         against_scikit_learn(arguments.rounds)
         if not arguments.rivals_only:

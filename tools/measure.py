@@ -17,6 +17,11 @@ from autograder.homework import MB
 ENVIRONMENT = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
 
 
+def hide_from_commands(module: str, folder: Path) -> None:
+    (folder / f"{module}.py").write_text("raise ImportError")
+    ENVIRONMENT["PYTHONPATH"] = str(folder)
+
+
 class Command(NamedTuple):
     words: Sequence[str | Path]
     folder: Path

@@ -124,7 +124,7 @@ class Maths:
                     pass
                 done.append(r"\not ")
             elif token == "√":
-                done.append(r"\text{√}")
+                done.append(r"\surd ")
             elif token not in (r"\limits", r"\nolimits") or done[-1:] != ["}"]:
                 depth += (token == "{") - (token == "}")
                 outside |= {token} if depth == 0 else set()

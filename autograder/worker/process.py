@@ -25,6 +25,7 @@ from autograder.worker.statements import IDS_PER_CELL, Statement, read_cell
 DISMISSED = 113  # the exit code of a fork that the judge has asked to leave
 SEED = 0
 MAX_NOTES = 20
+FIRST_CELLS_END = "import Grader\n\ngrader = Grader(handout_folder)"
 
 
 class Worker:
@@ -64,7 +65,7 @@ class Worker:
         environment = _prepare_interpreter(request)
         statements = self._read_cells()
         self._caller = Caller(fresh_namespace(), request.functions, environment)
-        given = {name for name, source in request.cells.items() if source.strip() in request.given}
+        given = {name for name, source in request.cells.items() if _is_handouts(source, request)}
         # The handout's imports come first in a rescue, in case the student has deleted their cell.
         handout = read_cell(0, "the handout", "\n".join(request.given)) if request.reading == "rescue" else []
         imports = [statement for statement in handout if statement.is_import]
@@ -135,6 +136,12 @@ class Worker:
         except wire.TooLarge:
             return ()
         return self._receive().result
+
+
+def _is_handouts(source: str, request: Load) -> bool:
+    """The cell that sets `grader` up is known by its ends, since the rest differs between releases."""
+    source = source.strip()
+    return source in request.given or (source.startswith("import os\n") and source.endswith(FIRST_CELLS_END))
 
 
 def _prepare_interpreter(request: Load) -> Environment:

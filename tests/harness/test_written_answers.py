@@ -514,7 +514,7 @@ def test_a_label_in_another_place_leaves_a_pointer(handout):
     "latex, symbols",
     [
         (r"x \not\!\perp\!\!\!\perp y", "⊥y"),
-        (r"\left< x \right> √2", "⟨x⟩√2"),
+        (r"√2 \left< x \right>", "2⟨x⟩"),
         (r"\begin{aligned}[t] a &= [b] \\ \end{aligned}", "a=[b]"),
         (r"\displaylines{a \\ b} \enclose{box}{c}", "abc"),
     ],
