@@ -39,7 +39,7 @@ def test_a_killed_run_has_written_what_was_earned_and_leaves_nothing(bundle, tmp
 
 
 def test_the_whole_runs_limit_keeps_what_was_earned(bundle, tmp_path):
-    short = bundle.changed(tmp_path, limits={"run_seconds": 8})
+    short = bundle.changed(tmp_path, limits={"run_seconds": 16, "call_seconds": 15})
     results = short.on_gradescope(upload(permute_pixels=with_body("permute_pixels", "while True: pass")))
     assert results.score == FULL_MARKS - 4 and "whole run" in feedback(results, "3h")
 

@@ -1,7 +1,9 @@
 """Before publication a student sees what their own pytest shows, and no more."""
 
+import msgspec
 import pytest
 
+from autograder.grade.bundle import read_homework
 from autograder.grade.examiner import Examiner
 from autograder.sandbox.launcher import open_launcher
 from tests.support import FULL_MARKS, lost, upload
@@ -79,7 +81,9 @@ def test_a_students_own_copy_gives_the_visible_rows(bundle, student_folder):
 
 def test_time_spent_on_hidden_inputs_changes_no_visible_row(bundle, tmp_path):
     """The public check on MNIST needs the long limit, and gets it before a hidden check can take any time."""
-    short = bundle.changed(tmp_path, limits={"run_seconds": 12, "call_seconds": 1})
+    questions = msgspec.to_builtins(read_homework(bundle.path).questions)
+    questions = [q | {"call_seconds": 99} if q["id"] == "3a" else q for q in questions]
+    short = bundle.changed(tmp_path, limits={"run_seconds": 15, "call_seconds": 1}, questions=questions)
     slow = RIGHT["estimate_log_probs"].replace(
         "    n = ", "    time.sleep(1.5 * (len(images) > 999))\n    n = "
     )
