@@ -54,6 +54,14 @@ class Question(Struct, frozen=True, forbid_unknown_fields=True):
     functions: tuple[str, ...] = ()
     optional: bool = False
     call_seconds: Seconds | None = None
+    written_points: Annotated[float, Meta(ge=0, le=10_000)] = 0  # that a person gives, on top of `points`
+
+
+class RubricItem(Struct, frozen=True, forbid_unknown_fields=True):
+    """A fault of a written answer, and what it costs. Not part of Homework, which students get."""
+
+    points: Annotated[float, Meta(ge=-10_000, le=10_000)]
+    text: Annotated[str, Meta(min_length=1)]
 
 
 class HandoutCell(Struct, frozen=True):

@@ -92,6 +92,7 @@ class Assignment:
         self.homework = replace(self.homework, hidden_checks=dict(hidden), modules=tuple(self.pins.modules))
         self._check_suites()
         self._check_parameters()
+        self._check_rubrics()
         linecache.cache[SOLUTION_FILE] = (0, None, self.solution.splitlines(keepends=True), SOLUTION_FILE)
         self._code = compile(self.solution, SOLUTION_FILE, "exec")
 
@@ -204,6 +205,14 @@ class Assignment:
                     f"{question.id} has no public check. Add `def test_{question.id}_...(student)` to {path}."
                 )
                 raise self._file.error(f"$.questions[{index}]", problem)
+
+    def _check_rubrics(self) -> None:
+        """A dropped question may keep its rubric, as it keeps its text. Any other id is misspelt."""
+        handout, ids = self._file.path.with_suffix(".md"), [q.id for q in self.settings.questions]
+        headed = re.findall(r"(?m)^### +(\w+)", as_text(handout.read_bytes()) if handout.exists() else "")
+        for question in self.settings.rubrics.keys() - {*ids, *headed}:
+            problem = f"there is no question {question}. {suggestion(question, ids)}"
+            raise self._file.error(f"$.rubrics.{question}", problem)
 
     def _check_parameters(self) -> None:
         """A misspelt parameter would otherwise change nothing, silently."""

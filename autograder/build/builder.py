@@ -19,7 +19,7 @@ from autograder.build.leaks import find_leaks
 from autograder.build.record import record
 from autograder.build.zips import write_bundle, write_folder, write_zip
 from autograder.errors import BuildFailed
-from autograder.grade.bundle import unpack_bundle
+from autograder.grade.bundle import FILES, MODEL_ANSWERS, unpack_bundle
 from autograder.grade.results import Results, read_results
 from autograder.sandbox.isolation import OVERRIDE
 
@@ -47,6 +47,8 @@ def build(course: Path, name: str, dist: Path) -> str:
         blank = _trial(made / "autograder.zip", scratch / "student" / f"{name}.ipynb", scratch / "blank")
         executing.result()
         (made / "solution.ipynb").write_bytes(notebooks.as_bytes(solution))
+        answers = notebooks.as_bytes(notebooks.model_answers(assignment, solution))
+        write_zip(made / "autograder.zip", {f"{FILES}/{MODEL_ANSWERS}": answers}, "a")
         solved = _trial(made / "autograder.zip", made / "solution.ipynb", scratch / "solved")
         _require_verdicts("solution", solved, "passed")
         _require_verdicts("blank notebook", blank, "failed")

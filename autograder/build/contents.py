@@ -9,6 +9,7 @@ from packaging.requirements import Requirement
 from autograder.build.assignment import Assignment
 from autograder.build.notebooks import as_bytes, notebook
 from autograder.build.templates import template
+from autograder.grade.bundle import RUBRICS
 from autograder.grade.examiner import SOLUTION
 from autograder.homework import FILE_NAME
 from autograder.judge.exam import Exam
@@ -53,6 +54,7 @@ def student_files(assignment: Assignment, exam: Exam) -> Files:
 def grading_files(assignment: Assignment, exam: Exam) -> Files:
     files = {
         SOLUTION: assignment.solution.encode(),
+        RUBRICS: msgspec.json.encode(assignment.settings.rubrics),
         **_public_part(assignment, exam),
         **_suite(assignment, exam, hidden=True),
         **{name: (assignment.course / name).read_bytes() for name in assignment.settings.hidden_files},

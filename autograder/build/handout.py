@@ -45,6 +45,8 @@ class Handout:
                 pieces[0] = "text", f"{_heading(question)}\n\n{pieces[0][1]}"
                 if question.functions and CODE not in pieces:
                     pieces.insert(1, CODE)
+                if question.written_points and not any(role in ("answer", "figure") for role, _ in pieces):
+                    pieces.append(("answer", ""))
             yield from self._section_cells(pieces, question)
         yield self._cell("text", template("hand_in.md", name=self._name))
         yield self._cell("check", "grader.check_all()")
@@ -117,5 +119,9 @@ def not_asked_for(function: str, user: str) -> UsageError:
 
 
 def _heading(question: Question) -> str:
-    worth = f"{question.points:g} point{'s' * (question.points != 1)}" if question.points else "written"
+    code, written = (f"{n:g} point{'s' * (n != 1)}" for n in (question.points, question.written_points))
+    if question.points:
+        worth = f"{code} for code, {question.written_points:g} written" if question.written_points else code
+    else:
+        worth = f"{written}, written" if question.written_points else "written"
     return f"### {question.id}. {question.title} ({worth}{', extra credit' * question.optional})"

@@ -26,6 +26,12 @@ def notebook(assignment: Assignment, solved: bool) -> Any:
     return v4.new_notebook(cells=cells, metadata={"kernelspec": kernel, "language_info": {"name": "python"}})
 
 
+def model_answers(assignment: Assignment, solution: Any) -> Any:
+    """The text, written answers and figures of the solution, once it has run."""
+    kept = {blank.id for blank, _ in assignment.handout.cells if blank.role in ("text", "answer", "figure")}
+    return v4.new_notebook(cells=[cell for cell in solution.cells if cell.id in kept])
+
+
 def as_bytes(document: Any) -> bytes:
     return (v4.writes(document) + "\n").encode()
 

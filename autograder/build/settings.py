@@ -14,10 +14,10 @@ import yaml
 from msgspec import Meta, Struct
 
 from autograder.errors import UsageError
-from autograder.homework import Limits, Policy, Question, Visibility
+from autograder.homework import Limits, Policy, Question, RubricItem, Visibility
 from autograder.read.notebook import as_text
 
-TEXT_KEYS = ("id", "title", "python")  # YAML would read 3.10 as 3.1, and 010 as 8
+TEXT_KEYS = ("id", "title", "text", "python")  # YAML would read 3.10 as 3.1, and 010 as 8
 PLAIN_WORDS = {
     "`float`": "a number",
     "`float | null`": "a number",
@@ -36,6 +36,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     title: str
     reference: tuple[str, ...]
     questions: Annotated[tuple[Question, ...], Meta(min_length=1)]
+    rubrics: dict[str, tuple[RubricItem, ...]] = {}  # by question
     given: tuple[str, ...] = ()
     parameters: dict[str, int | float] = {}
     files: tuple[str, ...] = ()
@@ -66,7 +67,8 @@ class SettingsFile:
         try:
             loader = yaml.SafeLoader(as_text(path.read_bytes()))
             root = loader.get_single_node()
-            self.settings = msgspec.convert(root and self._value(loader, root, "$"), Settings, strict=False)
+            values = root and self._value(loader, root, "$")
+            self.settings = msgspec.convert(values, Settings, strict=False)
         except yaml.MarkedYAMLError as error:
             mark = error.problem_mark or error.context_mark
             raise UsageError(
@@ -76,7 +78,7 @@ class SettingsFile:
         except yaml.YAMLError:
             raise UsageError(f"{path} is not plain text. Save it as UTF-8.") from None
         except msgspec.ValidationError as error:
-            raise self._explain(str(error)) from None
+            raise self._explain(_with_rubric_named(str(error), values)) from None
         self._check_questions()
 
     def error(self, place: str, problem: str) -> UsageError:
@@ -137,13 +139,35 @@ class SettingsFile:
                     raise self.error(place, f"{name} is used twice.")
                 seen.add(name)
             if question.points and not question.functions:
-                raise self.error(place, f"{question.id} has points but no functions. Only code earns points.")
+                advice = "Points that a person gives are written_points."
+                raise self.error(place, f"{question.id} has points but no functions. {advice}")
+            self._check_rubric(question)
+
+    def _check_rubric(self, question: Question) -> None:
+        for index, item in enumerate(self.settings.rubrics.get(question.id, ())):
+            place, top = f"$.rubrics.{question.id}[{index}]", question.written_points
+            if not top:
+                raise self.error(place, f"{question.id} has a rubric but no written_points.")
+            if not -top <= item.points <= 0:
+                problem = f"a rubric item takes points off, so in {question.id} it has from -{top:g} to 0."
+                raise self.error(place, f"points is {item.points:g}, but {problem}")
+
+
+def _with_rubric_named(message: str, values: Any) -> str:
+    """msgspec writes [...] for a key of a dict."""
+    if "$.rubrics[...]" in message:
+        for question, items in values["rubrics"].items():
+            try:
+                msgspec.convert(items, tuple[RubricItem, ...], strict=False)
+            except msgspec.ValidationError:
+                return message.replace("$.rubrics[...]", f"$.rubrics.{question}")
+    return message
 
 
 def _type_at(place: str) -> Any:
     kind: Any = msgspec.inspect.type_info(Settings)
     for key in re.findall(r"\.(\w+)", place):
-        kind = next(field.type for field in kind.fields if field.name == key)
+        kind = getattr(kind, "value_type", None) or next(f.type for f in kind.fields if f.name == key)
         kind = getattr(kind, "item_type", kind)
         kind = getattr(kind, "types", [kind])[0]
     return kind

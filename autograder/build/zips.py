@@ -5,6 +5,7 @@ import os
 import tempfile
 import zipfile
 from pathlib import Path
+from typing import Literal
 
 from autograder.build.contents import Files
 from autograder.build.settings import Settings
@@ -16,8 +17,8 @@ SCRIPTS = ("setup.sh", "run_autograder")
 OTTER_CONFIG = {"plugins": ["autograder.grade.otter_plugin.HandOver"], "print_summary": False}
 
 
-def write_zip(path: Path, files: Files) -> None:
-    with zipfile.ZipFile(path, "w") as archive:
+def write_zip(path: Path, files: Files, mode: Literal["w", "a"] = "w") -> None:
+    with zipfile.ZipFile(path, mode) as archive:
         for name, content in files.items():
             member = zipfile.ZipInfo(name)  # with a fixed date, so the same files give the same zip
             member.external_attr = (

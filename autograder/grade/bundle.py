@@ -13,6 +13,9 @@ from autograder.read.upload import READ_ERRORS
 # otter copies what files/ holds in among the student's files, so all of ours is in one folder.
 FOLDER = "autograder-bundle"
 FILES = f"files/{FOLDER}"
+# For the people who mark. A bundle may lack either.
+RUBRICS = "rubrics.json"
+MODEL_ANSWERS = "model-answers.ipynb"
 
 
 @contextmanager

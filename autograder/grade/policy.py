@@ -14,7 +14,7 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from autograder.grade.results import Origin, Results, Row, RowFacts, RunFacts
-from autograder.homework import Homework, Policy
+from autograder.homework import Homework, LatePenalty, Policy
 
 Moment = Annotated[datetime, Meta(tz=True)]
 
@@ -133,12 +133,21 @@ class Standing:
         penalty = self._homework.policy.late_penalty
         if penalty is None or not due_dates:
             return 0, ""
-        days = math.ceil((moment - max(due_dates) - timedelta(minutes=penalty.grace_minutes)) / DAY)
-        percent = min(max(days, 0) * penalty.percent_per_day, 100)
+        days = days_late(penalty, moment, max(due_dates))
+        percent = percent_off(penalty, days)
         return (
             percent,
             f"Submitted {days} day{'s' * (days > 1)} late: {percent:g}% is taken off the total." * (days > 0),
         )
+
+
+def days_late(penalty: LatePenalty, moment: datetime, due: datetime) -> int:
+    """Each started day past the grace period counts."""
+    return max(math.ceil((moment - due - timedelta(minutes=penalty.grace_minutes)) / DAY), 0)
+
+
+def percent_off(penalty: LatePenalty, days: int) -> float:
+    return min(days * penalty.percent_per_day, 100)
 
 
 def read_standing(path: Path, homework: Homework, folder: Path) -> Standing:

@@ -54,6 +54,8 @@ def test_each_zip_holds_only_what_it_should(dist):
     assert "test_3c_one_image_each" in grading and "A @ covariance @ A.T" in grading
     for secret in ("test_3c_one_image_each", "A @ covariance @ A.T", "count_values", "Expectation is linear"):
         assert secret not in student
+    assert "Shows no steps" in grading and "Shows no steps" not in student
+    assert "Expectation is linear" in grading and "(6 points for code, 3 written)" in student
     assert "LeCun" in student and "def fit_gda" not in grading and "test_6a" not in grading
     assert "def estimate_log_probs" not in text_of(dist / "generative-models/autograder.zip")
 
@@ -200,6 +202,9 @@ BAD_YAML = [
         "line 6: the reference modules define no function standardise. Did you mean",
     ),
     ("[standardize]", "standardize", "Expected a list"),
+    ('{points: -0.5, text: "Too', '{points: 0.5, text: "Too', "in 1c it has from -2 to 0"),
+    ('-0.5, text: "Too', '-0.5, txt: "Too', "line 56: unknown key txt. Did you mean text?"),
+    ("  3h:\n", "  3hh:\n", "there is no question 3hh. Did you mean 3h?"),
     ("id: 1b", "id: 1A", "the id 1a is used twice"),
     ("fixtures/draws.py", "reference/naive_bayes.py", "not a file under fixtures/"),
     ("  call_seconds: 10", "\tcall_seconds: 10", "Indent with spaces"),

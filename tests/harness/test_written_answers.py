@@ -383,7 +383,7 @@ def test_the_first_releases_handout_is_no_answer(handout, dropped):
     for name, cell in {"text-2": stored[1], "given-1": stored[2], "text-6": hand_in}.items():
         assert handout[name]["source"] != "".join(cell["source"])
         handout[name]["source"] = "".join(cell["source"]).replace("tally", "naive-bayes")
-    for old, new in {"Show your steps.": "Explain.", "(6 points)": "(5 points)"}.items():
+    for old, new in {"Show your steps.": "Explain.", "(6 points for": "(5 points for"}.items():
         handout["1b-text-1"]["source"] = handout["1b-text-1"]["source"].replace(old, new)
     marked = handout.without("metadata", *dropped).marked()
     assert marked.shows("1b", "Blank.", "in other words than the handout's")
