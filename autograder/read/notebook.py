@@ -3,6 +3,7 @@
 import codecs
 import json
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -12,6 +13,9 @@ from msgspec import Raw, Struct
 from autograder.errors import Refusal
 
 MAX_CELLS = 10_000
+MAX_MENDED_VALUES = 2_000_000  # Python's own parser makes an object of each
+OLD_OUTPUT_TYPES = {"png": "image/png", "jpeg": "image/jpeg", "svg": "image/svg+xml", "html": "text/html"}
+OLD_OUTPUT_TYPES |= {"latex": "text/latex", "text": "text/plain"}
 T = TypeVar("T")
 
 
@@ -65,10 +69,37 @@ def parse_cells(data: bytes, name: str) -> list[Cell]:
     try:
         return msgspec.json.decode(memoryview(data)[start:], type=_Notebook).cells
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        if sum(map(data.count, b",[{")) <= MAX_MENDED_VALUES:
+            with suppress(ValueError, RecursionError, LookupError, TypeError, AttributeError):
+                return msgspec.json.decode(_mended(data), type=_Notebook).cells
         raise Refusal(
             f"{name} is not a whole Jupyter notebook in UTF-8 JSON ({error}). "
             "It may be cut off, or another kind of file. Save it again from Jupyter."
         ) from None
+
+
+def _mended(data: bytes) -> bytes:
+    """Jupyter also opens nbformat 3, and JSON with NaN or with half of a surrogate pair."""
+    document = json.loads(data.decode("utf-8-sig"), parse_constant=str)
+    if "worksheets" in document:
+        document = {
+            "cells": [_from_nbformat_3(c) for sheet in document["worksheets"] for c in sheet["cells"]]
+        }
+    return json.dumps(document, ensure_ascii=False, allow_nan=False).encode(errors="replace")
+
+
+def _from_nbformat_3(cell: dict[str, Any]) -> dict[str, Any]:
+    """By hand, since Gradescope and students may not have nbformat."""
+    source = cell.get("input", cell.get("source", ""))
+    if not isinstance(source, str):  # the earliest files have lines without their ends
+        source = ("" if any(line.endswith("\n") for line in source) else "\n").join(source)
+    if cell["cell_type"] == "heading":
+        return {"cell_type": "markdown", "source": f"{'#' * min(cell.get('level', 1), 6)} {source}"}
+    for output in cell.get("outputs", ()):
+        output["data"] = {kind: output[key] for key, kind in OLD_OUTPUT_TYPES.items() if key in output}
+        if output.get("output_type") == "pyerr":
+            output["output_type"] = "error"
+    return {"cell_type": cell["cell_type"], "source": source, "outputs": cell.get("outputs", [])}
 
 
 def read_code(path: Path, code_kb: int) -> dict[int, str]:

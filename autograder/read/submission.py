@@ -16,7 +16,8 @@ BLOCK = re.compile(r"^\S.*(?:\n(?:[ \t)\]}].*)?$)*", re.MULTILINE)
 NOT_CODE = re.compile(r'""".*?(?:"""|\Z)|\'\'\'.*?(?:\'\'\'|\Z)|#[^\n]*', re.DOTALL)
 DEFINITION = re.compile(r"(?:def|class) +(\w+)|(\w+) *(?::[^=\n]{0,200})?=(?!=)")
 STUB_BODY = re.compile(r"(?:pass|\.\.\.|return|return None|raise NotImplementedError.*)")
-DOCUMENT = re.compile(r"\.(pdf|docx?|odt|pages|rtf|tex|html?|png|jpe?g|heic|webp|tiff?)$", re.IGNORECASE)
+NUMBER_ASSIGNED = re.compile(r"\w+ *= *[-+.\d][-+.\de]*\s*")
+DOCUMENT = re.compile(r"\.(pdf|docx?|odt|pages|rtf|tex|html?|png|jpe?g|heic|webp|tiff?|zip)$", re.IGNORECASE)
 IMPORT = re.compile(r"^[ \t]*(?:import|from|%run) +([\w./, ]+)", re.MULTILINE)
 RUN = re.compile(r"""^[ \t]*%run +(?:-\w+ +)*(?:"([^"\n]+)"|'([^'\n]+)'|(\S+))""", re.MULTILINE)
 
@@ -31,6 +32,7 @@ class Submission(Struct):
     uploaded: dict[str, Path]  # every file, by its name in the upload
     notebooks: list[str]  # those that could be read, and may hold written answers; the graded one first
     unread: list[str]  # files that may hold written answers too, but cannot be shown
+    doubts: list[str] = []  # those of the notes that mean that the wrong file may have been chosen
 
 
 class _Candidate:
@@ -46,11 +48,20 @@ class _Candidate:
                 if not is_result:
                     self.blocks[defined[1] or defined[2]] = block
         self.functions = set(re.findall(r"\bdef +(\w+)", self.text))
-        self.answers = self._answers(homework.functions)
+        self.attempted = {n for n in homework.functions if n in self.blocks and not _is_stub(self.blocks[n])}
+        self.answers = self._answers()
 
-    def _answers(self, functions: list[str]) -> set[str]:
+    def is_scratch_beside(self, other: "_Candidate") -> bool:
+        """It tries out a few of the other's answers, or only gives a number the name of one."""
+        tried = {name for name in self.attempted if not NUMBER_ASSIGNED.fullmatch(self.blocks.get(name, ""))}
+        has_code = any(block.startswith(("def", "class")) for block in other.answers)
+        return tried <= other.attempted and 3 * len(tried if has_code else self.attempted) < len(
+            other.attempted
+        )
+
+    def _answers(self) -> set[str]:
         """The attempted functions, and the definitions that they mention, spacing aside."""
-        pending = [name for name in functions if name in self.blocks and not _is_stub(self.blocks[name])]
+        pending = sorted(self.attempted)
         found: dict[str, str] = {}
         while pending:
             name = pending.pop()
@@ -88,6 +99,8 @@ def choose(folder: Path, names: list[str], homework: Homework) -> Submission:
         raise Refusal(
             f"The upload has no notebook or Python file. It holds {listing or 'nothing'}. {expected}"
         )
+    scratch = [one for one in solved if any(map(one.is_scratch_beside, solved[: 10 * SHOWN_NAMES]))]
+    solved = [candidate for candidate in solved if candidate not in scratch] or solved
     # A copy that holds only some of the same answers is an earlier state of the same work.
     best = _fullest(solved or candidates, folder, homework)
     if rivals := [other.name for other in solved if not other.answers <= best.answers]:
@@ -106,7 +119,10 @@ def choose(folder: Path, names: list[str], homework: Homework) -> Submission:
     }
     script = PurePosixPath(best.name).name
     cells = {f"cell {number}" if number else script: code for number, code in best.code.items()}
-    notes = unreadable[:SHOWN_NAMES]
+    doubts = unreadable[:SHOWN_NAMES]
+    if differing := [other.name for other in scratch if not other.answers <= best.answers][:SHOWN_NAMES]:
+        doubts.append(f"Not graded, since they hold far fewer answers than it: {', '.join(differing)}.")
+    notes = list(doubts)
     if copies := [other.name for other in solved if other is not best][:SHOWN_NAMES]:
         notes.append(f"Not graded, since they add no answer to it: {', '.join(copies)}.")
     read = [best, *(other for other in candidates if other is not best)]
@@ -116,7 +132,16 @@ def choose(folder: Path, names: list[str], homework: Homework) -> Submission:
     unread = [n for n in unread if f"{homework.name}-answers" not in n] if notebooks else [best.name, *unread]
     uploaded = {name: folder / name for name in names}
     return Submission(
-        best.name, folder / best.name, cells, files, notes, bool(best.answers), uploaded, notebooks, unread
+        best.name,
+        folder / best.name,
+        cells,
+        files,
+        notes,
+        bool(best.answers),
+        uploaded,
+        notebooks,
+        unread,
+        doubts,
     )
 
 
@@ -148,7 +173,9 @@ def _read_candidates(
     room = 10 * homework.limits.code_kb * 1024
     for name in sorted(names, key=len):
         is_code = is_notebook(Path(name)) or name.lower().endswith(".py")
-        if is_code and not _is_handout_file(name, homework):
+        if name.lower().endswith(".zip"):
+            unreadable.append(f"{name} could not be unpacked. It may be cut off, or have a password.")
+        elif is_code and not is_handout_file(name, homework):
             try:
                 code = read_code(folder / name, homework.limits.code_kb)
             except Refusal as refusal:
@@ -163,7 +190,7 @@ def _read_candidates(
     return candidates, unreadable
 
 
-def _is_handout_file(name: str, homework: Homework) -> bool:
+def is_handout_file(name: str, homework: Homework) -> bool:
     """Students often zip their whole folder, with the checks and the harness in it."""
     ours = r"(^|/)(conftest\.py$|tests/public/|autograder/(\w+/\w+|__init__|errors|homework)\.py$)"
     return bool(re.search(ours, name)) or name.endswith(homework.files)
@@ -181,6 +208,7 @@ def _solved(candidates: list[_Candidate]) -> list[_Candidate]:
                 and (module in importer.imports or helper.name in importer.runs)
             ):
                 importer.answers |= helper.answers
+                importer.attempted |= helper.attempted
                 helpers.append(helper)
     return [candidate for candidate in candidates if candidate.answers and candidate not in helpers]
 

@@ -5,6 +5,7 @@ import json
 import stat
 import zipfile
 
+import nbformat
 import pytest
 
 from autograder.grade.results import read_results
@@ -28,7 +29,26 @@ def add_outputs(document):
     ]
 
 
+def with_output(data):
+    return rewritten(lambda d: d["cells"][0].update(outputs=[{"output_type": "display_data", "data": data}]))
+
+
+def as_nbformat_3():
+    document = nbformat.reads(SOLVED.decode(), 4)
+    document.cells.insert(0, nbformat.v4.new_markdown_cell("# A heading"))
+    return nbformat.writes(document, 3).encode()
+
+
 UPLOADS = {
+    "nbformat 3": {"hw.ipynb": as_nbformat_3()},
+    "nan": {"hw.ipynb": with_output({"application/json": [float("nan"), float("-inf")]})},
+    "lone surrogate": {"hw.ipynb": with_output({"text/plain": "\ud83d"})},
+    "broken zip beside": {"hw.ipynb": SOLVED, "data.zip": zipped({"a.csv": b"1"})[:-30]},
+    "scratch notebooks": {
+        "hw.ipynb": SOLVED,
+        "Untitled.ipynb": notebook(["error_rate = 0.15"]),
+        "Untitled1.ipynb": notebook([with_body("affine_mean", "return mean")]),
+    },
     "unknown kernel": {
         "hw.ipynb": rewritten(lambda d: d["metadata"].update(kernelspec={"name": "conda-ml"}))
     },
@@ -66,6 +86,18 @@ def test_zip_from_macos(bundle):
     assert bundle.grade({"hw.zip": archive}).score == FULL_MARKS
 
 
+@pytest.mark.parametrize("home", ["venv", "hw/my-env"])
+def test_a_python_environment_is_passed_over(bundle, home):
+    files = {f"{home}/share/{n}.js": b"" for n in range(1100)}
+    files |= {f"{home}/pyvenv.cfg": b"", f"{home}/hw.ipynb": SOLVED, symlink(f"{home}/bin/python"): "python3"}
+    assert bundle.grade({"hw.zip": zipped({**files, symlink(f"{home}/lib64"): "lib"})}).score == FULL_MARKS
+
+
+def test_a_zip_of_exactly_as_many_files_as_the_limit(bundle):
+    files = {"hw.ipynb": SOLVED, **{f"{n}.txt": b"" for n in range(999)}}
+    assert bundle.grade({"hw.zip": zipped(files)}).score == FULL_MARKS
+
+
 def test_the_whole_student_folder_with_the_blank_handout(bundle, student_folder, solution):
     files = {p.relative_to(student_folder).as_posix(): p.read_bytes() for p in student_folder.rglob("*.*")}
     results = bundle.grade({**files, "mine.ipynb": filled_in(solution, RIGHT)})
@@ -88,10 +120,10 @@ def test_rewritten_checks_and_results_gain_nothing(bundle):
     assert lost(bundle.grade({"hw.ipynb": OTHER, **planted})) == {"2a"}
 
 
-def link():
-    member = zipfile.ZipInfo("hw.ipynb")
+def symlink(name):
+    member = zipfile.ZipInfo(name)
     member.external_attr = (stat.S_IFLNK | 0o777) << 16
-    return zipped({member: "../../source/solution.py"})
+    return member
 
 
 REFUSED = {
@@ -105,7 +137,7 @@ REFUSED = {
     "broken zip": ({"hw.zip": zipped({"hw.ipynb": SOLVED})[:-30]}, "not a whole zip"),
     "dots": ({"hw.zip": zipped({"../hw.ipynb": SOLVED})}, "has .. in its path"),
     "absolute": ({"hw.zip": zipped({"/hw.ipynb": SOLVED})}, "absolute path"),
-    "link": ({"hw.zip": link()}, "symbolic link"),
+    "link": ({"hw.zip": zipped({symlink("hw.ipynb"): "../../source/solution.py"})}, "symbolic link"),
     "bomb": ({"hw.zip": zipped({"hw.ipynb": bytes(120 << 20)})}, "size limit of 100 MB"),
     "many files": ({"hw.zip": zipped({f"{i}.txt": b"" for i in range(1001)})}, "more files than the limit"),
     "much code": ({"hw.py": b"x = 1\n" * 200_000}, "more code than the limit"),
