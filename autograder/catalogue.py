@@ -1,4 +1,7 @@
-"""Decorators for reference/catalogue/: answers other than the reference, which the build audits."""
+"""Decorators for reference/catalogue/: answers other than the reference, which the build audits.
+
+They go on a function, on a class, or for a variable on a function without arguments that returns its value.
+"""
 
 from collections.abc import Callable
 from typing import Any, Literal, NamedTuple

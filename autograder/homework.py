@@ -15,6 +15,7 @@ MB = 1024 * 1024
 
 Seconds = Annotated[float, Meta(gt=0, le=86_400)]
 Count = Annotated[int, Meta(gt=0)]
+Share = Annotated[float, Meta(ge=0, le=1)]
 Visibility = Literal["after_published", "after_due_date", "hidden", "visible"]
 CellRole = Literal["text", "given", "stub", "check", "answer", "figure"]
 
@@ -55,6 +56,16 @@ class Question(Struct, frozen=True, forbid_unknown_fields=True):
     optional: bool = False
     call_seconds: Seconds | None = None
     written_points: Annotated[float, Meta(ge=0, le=10_000)] = 0  # that a person gives, on top of `points`
+    classes: tuple[str, ...] = ()
+    variables: tuple[str, ...] = ()
+    file: Annotated[str, Meta(pattern=r"^[A-Za-z_]\w*\.py$")] | None = None  # in place of the notebook
+    all_or_nothing: bool = False
+    public_share: Share | None = None
+
+    @property
+    def answers(self) -> tuple[str, ...]:
+        """The names that it asks for. Each may rest on those before it."""
+        return (*self.classes, *self.functions, *self.variables)
 
 
 class RubricItem(Struct, frozen=True, forbid_unknown_fields=True):
@@ -74,10 +85,17 @@ class HandoutCell(Struct, frozen=True):
 
 
 class Signature(Struct, frozen=True):
-    """The names that messages use for a function's arguments, and for the values that it returns together."""
+    """What an answer is, and what messages call its arguments and the values that it returns together."""
 
     arguments: tuple[str, ...] = ()
     returns: tuple[str, ...] = ()
+    kind: Literal["function", "class", "variable", "fixed answer"] = "function"  # the last is typed in
+    methods: dict[str, tuple[str, ...]] = {}  # with their arguments
+    gives_objects: bool = False  # then no stand-in can take its place
+
+    @property
+    def is_variable(self) -> bool:
+        return self.kind in ("variable", "fixed answer")
 
 
 class Homework(Struct, frozen=True):
@@ -90,12 +108,12 @@ class Homework(Struct, frozen=True):
     hidden_results: Visibility = "after_published"
     parameters: dict[str, int | float] = {}
     files: tuple[str, ...] = ()
-    signatures: dict[str, Signature] = {}  # of every function that checks may call, graded or given
+    signatures: dict[str, Signature] = {}  # of every name that checks may use, graded or given
     hidden_checks: dict[str, int] = {}  # how many, by question
     public_share: float = 0.25
     packages: tuple[str, ...] = ()  # that answers may use
     modules: tuple[str, ...] = ()  # all that Gradescope can import beside the standard library
-    # The course's other homeworks and their function names, to recognise one handed in by mistake.
+    # The course's other homeworks and their answers' names, to recognise one handed in by mistake.
     others: dict[str, tuple[str, ...]] = {}
     format: int = FORMAT
 
@@ -107,6 +125,21 @@ class Homework(Struct, frozen=True):
     def functions(self) -> list[str]:
         """The graded functions, in the handout's order."""
         return [name for question in self.questions for name in question.functions]
+
+    @property
+    def answers(self) -> list[str]:
+        """Every graded name, in the handout's order."""
+        return [name for question in self.questions for name in question.answers]
+
+    @property
+    def callables(self) -> list[str]:
+        """The functions and classes that checks may use, graded or given."""
+        return [name for name, signature in self.signatures.items() if not signature.is_variable]
+
+    @property
+    def variables(self) -> dict[str, str]:
+        """Each with the id of its question."""
+        return {name: question.id for question in self.questions for name in question.variables}
 
     @property
     def required_points(self) -> float:

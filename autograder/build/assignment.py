@@ -1,27 +1,36 @@
 """One homework of a course folder, read into memory: settings, reference, handout, checks, catalogue."""
 
 import inspect
+import io
 import linecache
 import re
 import traceback
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, redirect_stdout, suppress
+from functools import cached_property
+from itertools import product
 from pathlib import Path
+from types import CodeType
 from typing import Any
 
 from msgspec.structs import replace
 
 from autograder.build.handout import Handout
 from autograder.build.pins import pin
-from autograder.build.reference import Reference
+from autograder.build.reference import Reference, text_of
 from autograder.build.settings import SettingsFile, suggestion
 from autograder.catalogue import Entry
 from autograder.errors import UsageError
 from autograder.homework import Homework
+from autograder.judge.student import Student
 from autograder.judge.suite import import_file, importing_from, load_checks, suite_file
 from autograder.read.notebook import as_text
+from autograder.values import wire
+from autograder.values.messages import Code
 from autograder.worker.calling import Namespace
+from autograder.worker.figures import close_figures
+from autograder.worker.local import LocalAnswers
 from autograder.worker.packages import ENGINE_PACKAGES
 
 SOLUTION_FILE = "the solution"
@@ -30,7 +39,8 @@ SOLUTION_FILE = "the solution"
 def homework_names(course: Path, wanted: list[str] | None = None) -> list[str]:
     names = sorted(path.stem for path in (course / "assignment").glob("[!.]*.yaml"))
     for path in (course / "assignment").glob("*.yml"):
-        raise UsageError(f"Rename {path} to end in .yaml.")
+        if not wanted or path.stem in wanted:
+            raise UsageError(f"Rename {path} to end in .yaml.")
     if not names:
         raise UsageError(
             f"{course.resolve()} is not a course folder: it has no assignment/NAME.yaml. "
@@ -62,6 +72,11 @@ def running_course_code(course: Path) -> Iterator[None]:
         raise UsageError(f"{frames[-1].filename}, line {frames[-1].lineno}: {error!r}") from None
 
 
+def _compiled(source: str, name: str) -> CodeType:
+    linecache.cache[name] = (0, None, source.splitlines(keepends=True), name)
+    return compile(source, name, "exec")
+
+
 class Assignment:
     def __init__(self, course: Path, name: str) -> None:
         self.course, self.name = course.resolve(), name
@@ -71,13 +86,14 @@ class Assignment:
         self.settings = settings = self._file.settings
         self._check_files()
         with running_course_code(self.course):
-            self.reference = Reference(self._modules("reference"), settings.parameters)
-            self._check_functions()
+            self.reference = Reference(self._modules("reference"), settings.parameters, settings.variables)
+            self._check_answers()
             self.handout = Handout(self._file.path.with_suffix(".md"), name, settings, self.reference)
             self.homework = self._homework()
-            self.solution = self.reference.text(self.reference.closure(self.homework.signatures)) + "\n"
+            self.solution = text_of(self.reference.closure(self.homework.signatures)) + "\n"
             self.checks = load_checks(self.course, self.homework)
             catalogue = [import_file(path) for path in self._modules("reference/catalogue") if path.exists()]
+        self._catalogue = catalogue
         self.entries = self._entries([value for module in catalogue for value in vars(module).values()])
         self.equivalent_mutants: dict[str, str] = {
             line: reason
@@ -93,24 +109,56 @@ class Assignment:
         self._check_suites()
         self._check_parameters()
         self._check_rubrics()
-        linecache.cache[SOLUTION_FILE] = (0, None, self.solution.splitlines(keepends=True), SOLUTION_FILE)
-        self._code = compile(self.solution, SOLUTION_FILE, "exec")
+        self._code = _compiled(self.solution, SOLUTION_FILE)
+        # Variables may take long to compute, so that is done once.
+        again = text_of(self.reference.closure(self.homework.callables, known=settings.variables))
+        self._definitions = _compiled(again, "the reference")
+
+    @cached_property
+    def _solved(self) -> Namespace:
+        namespace: Namespace = {"__name__": "__main__"}
+        with running_course_code(self.course), redirect_stdout(io.StringIO()):
+            exec(self._code, namespace)
+        close_figures()
+        return namespace
+
+    def value_of(self, variable: str) -> Any:
+        return wire.copy(self._solved[variable])
 
     def namespace(self, entry: Entry | None = None) -> Namespace:
-        """The solution's functions, with one of them replaced by a catalogue entry."""
-        namespace: Namespace = {}
+        """The solution's answers, with one of them replaced by a catalogue entry."""
+        namespace = dict(self._solved)
         with running_course_code(self.course):
-            exec(self._code, namespace)
-        if entry:
-            signature = inspect.signature(namespace[entry.function])
-
-            def with_defaults(*args: Any, **kwargs: Any) -> Any:
-                arguments = signature.bind(*args, **kwargs)
-                arguments.apply_defaults()
-                return entry.answer(*arguments.args, **arguments.kwargs)
-
-            namespace[entry.function] = with_defaults
+            exec(self._definitions, namespace)
+            if entry:
+                namespace[entry.function] = self._in_place(entry, namespace[entry.function])
         return namespace
+
+    def answers(self, entry: Entry | None = None) -> LocalAnswers:
+        answers = LocalAnswers(self.namespace(entry), self.homework)
+        cells = {SOLUTION_FILE: self.solution}
+        for module in (
+            m for m in self._catalogue if any(value is entry for value in vars(m).values() if entry)
+        ):
+            assert entry and module.__file__
+            cells[module.__file__] = (
+                f"{as_text(Path(module.__file__).read_bytes())}\n{entry.function} = {entry.name}"
+            )
+        answers.code = lambda: Code(cells)
+        return answers
+
+    def _in_place(self, entry: Entry, original: Any) -> Any:
+        kind = self.homework.signatures[entry.function].kind
+        if kind != "function":
+            return entry.answer if kind == "class" else entry.answer()
+        signature = inspect.signature(original)
+
+        def with_defaults(*args: Any, **kwargs: Any) -> Any:
+            arguments = signature.bind(*args, **kwargs)
+            arguments.apply_defaults()
+            return entry.answer(*arguments.args, **arguments.kwargs)
+
+        return with_defaults
 
     def _packages(self) -> list[str]:
         """What Gradescope needs: for the engine, for answers, and for checks that use pytest's helpers."""
@@ -141,7 +189,7 @@ class Assignment:
             parameters=settings.parameters,
             files=settings.files,
             signatures={
-                name: self.reference.signature(name) for name in (*settings.given, *settings.functions)
+                name: self.reference.signature(name) for name in (*settings.given, *settings.answers)
             },
             public_share=settings.public_share,
             packages=settings.packages,
@@ -149,18 +197,21 @@ class Assignment:
         )
 
     def _other_homeworks(self) -> dict[str, tuple[str, ...]]:
-        files = (self._file.path.with_stem(name) for name in homework_names(self.course) if name != self.name)
-        return {path.stem: SettingsFile(path).settings.functions for path in files}
+        others = {}
+        for path in sorted(set(self._file.path.parent.glob("[!.]*.yaml")) - {self._file.path}):
+            with suppress(UsageError):  # a draft, whose errors are for its own build
+                others[path.stem] = SettingsFile(path).settings.answers
+        return others
 
     def _entries(self, values: list[Any]) -> list[Entry]:
         entries = [value for value in values if isinstance(value, Entry)]
         for entry in entries:
-            if entry.function not in self.reference.functions:
-                advice = suggestion(entry.function, self.reference.functions)
+            if entry.function not in self.reference.definitions:
+                advice = suggestion(entry.function, self.reference.definitions)
                 raise UsageError(
                     f"{entry.name} in the catalogue replaces {entry.function}, which is unknown. {advice}"
                 )
-        return [entry for entry in entries if entry.function in self.homework.functions]
+        return [entry for entry in entries if entry.function in self.homework.answers]
 
     def _check_files(self) -> None:
         modules = [path.stem for path in (self.course / "reference").glob("[!_]*.py")]
@@ -180,15 +231,29 @@ class Assignment:
                         f"$.{key}[{index}]", f"{name} is in files too, which students get."
                     )
 
-    def _check_functions(self) -> None:
-        lists = {f"$.questions[{i}].functions": q.functions for i, q in enumerate(self.settings.questions)}
-        for place, names in {**lists, "$.given": self.settings.given}.items():
-            for name in names:
-                if name not in self.reference.functions:
-                    advice = suggestion(name, self.reference.functions)
+    def _check_answers(self) -> None:
+        reference = self.reference
+        kinds: dict[str, Collection[str]] = {
+            "functions": reference.functions,
+            "classes": reference.classes,
+            "variables": reference.variables,
+        }
+        questions = enumerate(self.settings.questions)
+        for (index, question), (key, known) in product(questions, kinds.items()):
+            for name in getattr(question, key):
+                place = f"$.questions[{index}].{key}"
+                if hasattr(Student, name) or name == "parameters":
                     raise self._file.error(
-                        place, f"the reference modules define no function {name}. {advice}"
+                        place, f"student.{name} is the fixture's own. Choose another name."
                     )
+                if name not in known:
+                    other = next((other for other, names in kinds.items() if name in names), None)
+                    advice = f"List it under {other}." if other else suggestion(name, known)
+                    kind = key.removesuffix("s").replace("classe", "class")
+                    raise self._file.error(place, f"the reference modules define no {kind} {name}. {advice}")
+        for name in set(self.settings.given) - reference.definitions.keys():
+            advice = suggestion(name, reference.definitions)
+            raise self._file.error("$.given", f"the reference modules do not define {name}. {advice}")
 
     def _check_suites(self) -> None:
         for hidden in sorted({check.hidden for check in self.checks}):
@@ -197,13 +262,11 @@ class Assignment:
                 raise UsageError(
                     f"{suite} imports the reference. Use student.expect(value) to compare with it."
                 )
-        public = {check.question.id for check in self.checks if not check.hidden}
+        checked = {check.question.id for check in self.checks}
         for index, question in enumerate(self.settings.questions):
-            if question.functions and question.id not in public:
+            if question.answers and question.id not in checked:
                 path = suite_file(Path(), self.homework, hidden=False)
-                problem = (
-                    f"{question.id} has no public check. Add `def test_{question.id}_...(student)` to {path}."
-                )
+                problem = f"{question.id} has no check. Add `def test_{question.id}_...(student)` to {path}."
                 raise self._file.error(f"$.questions[{index}]", problem)
 
     def _check_rubrics(self) -> None:
@@ -219,6 +282,7 @@ class Assignment:
         handout = self._file.path.with_suffix(".md")
         text = "".join([as_text(handout.read_bytes()) if handout.exists() else "", *self.suites.values()])
         used = set(re.findall(r"""(?:\{\{ *|parameters\[["'])(\w+)""", text))
-        used |= {name for signature in self.homework.signatures.values() for name in signature.arguments}
+        for signature in self.homework.signatures.values():
+            used.update(signature.arguments, *signature.methods.values())
         for name in self.settings.parameters.keys() - used:
             raise self._file.error(f"$.parameters.{name}", f"nothing uses {name}. {suggestion(name, used)}")

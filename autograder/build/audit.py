@@ -9,19 +9,20 @@ from typing import Any
 import numpy as np
 
 from autograder.build.assignment import Assignment
-from autograder.build.record import Spy
+from autograder.build.recorder import Spy
 from autograder.catalogue import Entry
 from autograder.errors import BuildFailed
 from autograder.homework import Homework
+from autograder.judge.dialogue import Dialogue
 from autograder.judge.engine import Judge
 from autograder.judge.exam import Exam
 from autograder.judge.hints import Hint, find_hint, record_mistake
 from autograder.judge.recording import call_key
-from autograder.judge.student import Student, run_check
+from autograder.judge.running import run_check
+from autograder.judge.student import Student
 from autograder.judge.suite import Check
 from autograder.judge.verdict import Verdict
 from autograder.values.messages import Call
-from autograder.worker.local import LocalAnswers
 
 Tally = dict[str, Counter[str]]  # by question, then by column
 COLUMNS = ("public checks", "hidden checks", "mistakes", "caught by public", "caught by hidden", "also right")
@@ -35,9 +36,13 @@ def audit(assignment: Assignment, exam: Exam) -> Tally:
     problems: list[str] = []
     mistakes = []
     for entry in assignment.entries:
-        own = exam.checks_of(entry.function)
         reached = [check for check in exam.checks if entry.function in exam.script(check).reaches]
-        judge = judge_entry(assignment, exam, entry, own if entry.slow else reached)
+        own = [check for check in reached if entry.function in check.question.answers]
+        # Variables are not computed again here, and what gives objects has no stand-in.
+        signature = exam.homework.signatures[entry.function]
+        is_alone = signature.is_variable or (signature.gives_objects and entry.kind == "mistake")
+        checks = exam.checks_of(entry.function) if entry.slow else own if is_alone else reached
+        judge = judge_entry(assignment, exam, entry, checks)
         failed = [verdict for verdict in judge.verdicts.values() if not verdict.passed]
         counts = tally[own[0].question.id]
         if entry.kind == "mistake":
@@ -63,7 +68,7 @@ def audit(assignment: Assignment, exam: Exam) -> Tally:
 
 def judge_entry(assignment: Assignment, exam: Exam, entry: Entry, checks: Iterable[Check]) -> Judge:
     """Other checks pass without being run: the reference passes them, and they never call the entry."""
-    answers, solution = (LocalAnswers(assignment.namespace(e), exam.homework) for e in (entry, None))
+    answers, solution = assignment.answers(entry), assignment.answers()
     judge = Judge(exam, answers, solution)
     wanted = {check.id: check for check in checks}
     judge.assume_passed(check for check in exam.checks if check.id not in wanted)
@@ -74,13 +79,17 @@ def judge_entry(assignment: Assignment, exam: Exam, entry: Entry, checks: Iterab
 
 
 def _unfair_to_mistake(entry: Entry, question: str, failed: list[Verdict]) -> Iterator[str]:
-    if not any(verdict.check.points or not verdict.check.question.points for verdict in failed):
+    if not any(_costs_points(verdict.check) for verdict in failed):
         yield f"{entry.name} is a mistake, but loses nothing in {question}. Add a check that it fails."
     for verdict in failed:
         if verdict.fault:
             yield f"{entry.name} breaks the check {verdict.check.id}:\n{verdict.fault}"
         elif verdict.check.question.id != question:
             yield f"{entry.name} is a mistake in {question}, but also fails {verdict.check.id}."
+
+
+def _costs_points(check: Check) -> bool:
+    return bool(check.points or check.question.all_or_nothing or not check.question.points)
 
 
 def _wrong_hints(exam: Exam, entry: Entry, judge: Judge) -> Iterator[str]:
@@ -103,9 +112,10 @@ def _hard_coding_pays(assignment: Assignment, exam: Exam, function: str) -> Iter
     spy = Spy(assignment)
     for check in own:
         if not check.hidden:
-            run_check(check, Student(exam.homework, spy.ask, exam.script(check)))
+            run_check(check, Student(Dialogue(exam.homework, spy.ask, exam.script(check)), spy.code))
+    spy.close()
     homework = exam.homework
-    known = {call_key(homework, call): result for call, result in spy.calls if call.name == function}
+    known = {seen.key: seen.result for seen in spy.seen if seen.name == function}
     earned: set[str] = set()
     for guess in known.values():
 
@@ -124,7 +134,7 @@ def _hard_coding_pays(assignment: Assignment, exam: Exam, function: str) -> Iter
 
 def table(homework: Homework, tally: Tally, more_columns: tuple[str, ...] = ()) -> str:
     columns = (*COLUMNS, *more_columns)
-    rows = [(q.id, q.points, tally[q.id]) for q in homework.questions if q.functions]
+    rows = [(q.id, q.points, tally[q.id]) for q in homework.questions if q.answers]
     rows.append(
         ("total", sum(points for _, points, _ in rows), sum((row[2] for row in rows), Counter[str]()))
     )

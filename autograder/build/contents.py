@@ -43,6 +43,7 @@ def student_files(assignment: Assignment, exam: Exam) -> Files:
     others = [line for line in assignment.settings.packages if line not in requirements]
     return {
         f"{assignment.name}.ipynb": as_bytes(notebook(assignment, solved=False)),
+        **{name: text.encode() for name, text in assignment.handout.files.items()},
         "README.md": template("student_readme.md", homework=exam.homework).encode(),
         "requirements.txt": _lines([*requirements.values(), *others]),
         "pytest.ini": PYTEST_SETTINGS.encode(),

@@ -4,12 +4,14 @@ import ast
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
-from autograder.build.reference import Reference, free_names
+from autograder.build.reference import Definition, Reference, free_names, text_of
 from autograder.build.sections import CODE, Piece, Section, read_sections
 from autograder.build.settings import Settings
+from autograder.build.stubs import stubs
 from autograder.build.templates import template
 from autograder.errors import UsageError
 from autograder.homework import CellRole, HandoutCell, Question
@@ -25,10 +27,12 @@ class Handout:
     def __init__(self, path: Path, name: str, settings: Settings, reference: Reference) -> None:
         self._path, self._name, self._settings, self._reference = path, name, settings, reference
         self._questions = {question.id.lower(): question for question in settings.questions}
-        self._graded = settings.functions
-        self._defined: list[str] = []  # in the solution, so far
+        self._graded = settings.answers
+        self._defined: list[Definition] = []  # in the solution, so far
         self._ids: Counter[str] = Counter()
         self.cells = list(self._cells(read_sections(path, settings)))
+        names = dict.fromkeys(question.file for question in settings.questions if question.answers)
+        self.files = {name: self._file(name) for name in names if name}  # that students fill in
 
     def _cells(self, sections: list[Section]) -> Iterator[Cell]:
         opening, *others = sections
@@ -43,7 +47,7 @@ class Handout:
             question = self._questions.get(key)
             if question:
                 pieces[0] = "text", f"{_heading(question)}\n\n{pieces[0][1]}"
-                if question.functions and CODE not in pieces:
+                if question.answers and CODE not in pieces:
                     pieces.insert(1, CODE)
                 if question.written_points and not any(role in ("answer", "figure") for role, _ in pieces):
                     pieces.append(("answer", ""))
@@ -71,27 +75,66 @@ class Handout:
                 helpers = self._solved(name for name in self._names(body) if name not in self._graded)
                 blank = f"# Your figure for {question.id}\n{prompt}"
                 yield self._cell(role, blank, question, f"{helpers}\n\n\n{body}")
-            elif question.functions:
-                stubs = "\n\n\n".join(map(self._reference.stub, question.functions))
-                # A question further up may have needed these already.
-                self._defined = [name for name in self._defined if name not in question.functions]
-                yield self._cell(role, stubs, question, self._solved(question.functions))
+            elif question.answers:
+                yield self._cell(role, self._stub_cell(question), question, self._solved_cell(question))
                 yield self._cell("check", f'grader.check("{question.id}")', question)
 
-    def _solved(self, names: Iterable[str]) -> str:
-        new = self._reference.closure(names, self._defined)
+    def _stub_cell(self, question: Question) -> str:
+        if not question.file:
+            return stubs(self._reference, question.answers, (*self._graded, *self._settings.given))
+        names, module = ", ".join(question.answers), question.file.removesuffix(".py")
+        return f"# Write {names} in {question.file}, and save it.\nfrom {module} import {names}"
+
+    def _solved_cell(self, question: Question) -> str:
+        # A question further up may have needed these already.
+        own = [
+            each for name in question.answers for each in self._reference.definitions[name] if each.is_block
+        ]
+        self._defined = [definition for definition in self._defined if definition not in own]
+        return self._solved(question.answers) or f"# {', '.join(question.answers)}: see above"
+
+    def _file(self, name: str) -> str:
+        """It cannot see the notebook's globals, so it gets the handout's imports and given code."""
+        questions, given = self._settings.questions, self._settings.given
+        own = [answer for question in questions if question.file == name for answer in question.answers]
+        needs = self._reference.needs(own, known=set(self._graded) - set(own))
+        opening = takewhile(lambda cell: cell.question is None, (cell.blank for cell in self.cells[3:]))
+        lines = [line for cell in opening if cell.role == "given" for line in cell.source.split("\n")]
+        lines = [line for line in lines if re.fullmatch(r"(import|from) [^(\\]*", line)]
+        reads = {
+            read
+            for each in self._reference.closure(needs, set(self._graded) - needs)
+            for read in free_names(each.node)
+        }
+        for question in (question for question in questions if question.file != name):
+            for answer in sorted(reads.intersection(question.answers)):
+                if not question.file:
+                    raise UsageError(
+                        f"{name} cannot use {answer} of the notebook. Give {question.id} a file too."
+                    )
+                lines.append(f"from {question.file.removesuffix('.py')} import {answer}")
+        helpers = text_of(self._reference.closure(needs.intersection(given), known=self._graded))
+        parts = ["\n".join(lines), helpers, stubs(self._reference, own, (*self._graded, *given))]
+        return "\n\n\n".join(filter(None, parts)) + "\n"
+
+    def _solved(self, names: Iterable[str], known: Iterable[str] = ()) -> str:
+        imported = {definition.text for definition in self._defined if definition.is_import}
+        new = [
+            d
+            for d in self._reference.closure(names, known)
+            if d not in self._defined and d.text not in imported
+        ]
         self._defined += new
-        return self._reference.text(new)
+        return text_of(new)
 
     def _given_functions(self) -> str:
         """What these call of the student's own functions stays the student's to write."""
-        given = self._reference.closure(self._settings.given, known=self._graded)
-        self._defined += given
-        return self._reference.text(given)
+        return self._solved(self._settings.given, known=self._graded)
 
     def _refuse_dropped_functions(self, code: str, question: Question | None) -> None:
         for name in self._names(code):
-            if name in self._reference.functions and name not in (*self._graded, *self._settings.given):
+            is_callable = name in self._reference.functions or name in self._reference.classes
+            if is_callable and name not in (*self._graded, *self._settings.given):
                 raise not_asked_for(
                     name, f"The handout's code in {question.id if question else 'its opening'}"
                 )
@@ -113,7 +156,7 @@ class Handout:
 
 def not_asked_for(function: str, user: str) -> UsageError:
     return UsageError(
-        f"{user} calls {function}, which no question asks for. Add it to a question, drop what calls it, "
+        f"{user} uses {function}, which no question asks for. Add it to a question, drop what uses it, "
         f"or hand its code to the students with `given: [{function}]` in the YAML."
     )
 
@@ -124,4 +167,5 @@ def _heading(question: Question) -> str:
         worth = f"{code} for code, {question.written_points:g} written" if question.written_points else code
     else:
         worth = f"{written}, written" if question.written_points else "written"
-    return f"### {question.id}. {question.title} ({worth}{', extra credit' * question.optional})"
+    remarks = ", all or nothing" * question.all_or_nothing + ", extra credit" * question.optional
+    return f"### {question.id}. {question.title} ({worth}{remarks})"

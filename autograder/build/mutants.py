@@ -2,7 +2,6 @@
 
 import ast
 from collections.abc import Iterator
-from functools import partial
 from typing import NamedTuple
 
 from tqdm import tqdm
@@ -10,10 +9,14 @@ from tqdm import tqdm
 from autograder.build.assignment import Assignment
 from autograder.build.audit import Tally
 from autograder.build.reference import names_in
+from autograder.judge.dialogue import Dialogue
 from autograder.judge.exam import Exam
-from autograder.judge.student import Student, run_check
+from autograder.judge.running import run_check
+from autograder.judge.student import Student
 from autograder.sandbox.client import RemoteAnswers
 from autograder.sandbox.launcher import Launcher, open_launcher
+
+Block = ast.FunctionDef | ast.ClassDef
 
 OPERATORS: dict[type, tuple[type, ...]] = {
     ast.Add: (ast.Sub, ast.Mult),
@@ -54,7 +57,7 @@ def mutation_audit(assignment: Assignment, exam: Exam, tally: Tally) -> list[Mut
     survivors = []
     with open_launcher() as launcher:
         for mutant, users in tqdm(list(_mutants(assignment)), "mutants", leave=False, disable=None):
-            question = next(q.id for q in exam.homework.questions if users[0] in q.functions)
+            question = next(q.id for q in exam.homework.questions if users[0] in q.answers)
             killed = _is_killed(assignment, exam, launcher, mutant, users)
             tally[question].update({"mutants": 1, "killed": int(killed)})
             if not killed:
@@ -72,8 +75,12 @@ def _is_killed(
     with RemoteAnswers(launcher, homework, cells, files) as answers:
         for check in exam.checks_of(*users):
             answers.begin_check("quick", fresh=False)
-            ask = partial(answers.call, stand_ins={}, seconds=homework.limits.call_seconds)
-            if run_check(check, Student(homework, ask, exam.script(check))):
+            dialogue = Dialogue(
+                homework,
+                lambda call, link: answers.call(call, {}, homework.limits.call_seconds, link),
+                exam.script(check),
+            )
+            if run_check(check, Student(dialogue, answers.code)):
                 return True
             answers.end_check(passed=True)
     return False
@@ -81,7 +88,8 @@ def _is_killed(
 
 def _mutants(assignment: Assignment) -> Iterator[tuple[Mutant, list[str]]]:
     """Each with the graded functions whose checks must kill it: its own, or those that it is a helper of."""
-    functions, graded = assignment.reference.functions, assignment.homework.functions
+    functions: dict[str, Block] = {**assignment.reference.functions, **assignment.reference.classes}
+    graded = [name for name in assignment.homework.answers if name in functions]
     users: dict[str, list[str]] = {}
     for name in graded:
         pending = [name]
@@ -100,20 +108,17 @@ def _mutants(assignment: Assignment) -> Iterator[tuple[Mutant, list[str]]]:
             yield Mutant(name, line.strip(), source), users[name]
 
 
-def _computing(function: ast.FunctionDef) -> list[ast.stmt]:
+def _computing(function: Block) -> list[ast.stmt]:
     """The body without its docstring and argument checks: checks pass only valid arguments."""
-    return [
-        node
-        for node in function.body
-        if not (
-            isinstance(node, ast.Expr) or (isinstance(node, ast.If) and isinstance(node.body[0], ast.Raise))
-        )
-    ]
+    if isinstance(function, ast.ClassDef):
+        return [node for method in function.body if isinstance(method, Block) for node in _computing(method)]
+    body = function.body[bool(ast.get_docstring(function)) :]
+    return [node for node in body if not (isinstance(node, ast.If) and isinstance(node.body[0], ast.Raise))]
 
 
 def _variants(source: str) -> Iterator[str]:
     function = ast.parse(source).body[0]
-    assert isinstance(function, ast.FunctionDef)
+    assert isinstance(function, Block)
     pending: list[ast.AST] = [*_computing(function)]
     while pending:
         parent = pending.pop(0)

@@ -12,7 +12,7 @@ from autograder.build.assignment import Assignment
 from autograder.errors import BuildFailed
 from autograder.read.handout_cells import stamp
 
-CELL_SECONDS = 600
+CELL_SECONDS, START_SECONDS = 600, 300
 v4: Any = nbformat.v4
 
 
@@ -52,7 +52,9 @@ def execute(cells: list[Any], folder: Path) -> None:
         )
         if sys.platform != "win32":
             kernel.transport, kernel.ip = "ipc", f"{private}/kernel"
-        client = NotebookClient(document, kernel, timeout=CELL_SECONDS, record_timing=False)
+        client = NotebookClient(
+            document, kernel, timeout=CELL_SECONDS, startup_timeout=START_SECONDS, record_timing=False
+        )
         environment = {name: value for name, value in os.environ.items() if name != "MPLBACKEND"}
         try:
             client.execute(cwd=str(folder), env={**environment, "IPYTHONDIR": private}, cleanup_kc=True)
@@ -60,4 +62,10 @@ def execute(cells: list[Any], folder: Path) -> None:
             failed = next(c for c in cells if any(o.output_type == "error" for o in c.get("outputs", ())))
             raise BuildFailed(
                 f"The notebook's cell {failed.id} raised {error.ename}: {error.evalue}"
+            ) from None
+        except (RuntimeError, TimeoutError) as error:  # the kernel did not start, died, or took too long
+            reason = str(error).partition("\n")[0]
+            raise BuildFailed(
+                f"The solution notebook could not be run in a Jupyter kernel: {reason}. "
+                "If this machine is busy or short of memory, build again later."
             ) from None

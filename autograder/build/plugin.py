@@ -1,15 +1,24 @@
 """Lets plain `pytest` run a course folder's public and hidden checks, on the reference."""
 
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
 import pytest
 
 from autograder.build.assignment import Assignment
-from autograder.build.record import record
-from autograder.judge.engine import Judge
-from autograder.student.collect import CheckFile
-from autograder.worker.local import LocalAnswers
+from autograder.build.record import first_take
+from autograder.build.recorder import Recorder, Spy
+from autograder.errors import UsageError
+from autograder.judge.recording import Script
+from autograder.judge.student import Student
+from autograder.judge.suite import Check
+from autograder.student.collect import Checks
+from autograder.worker.figures import close_figures
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.pluginmanager.register(_ReferenceChecks(config))
 
 
 def pytest_ignore_collect(collection_path: Path) -> bool | None:
@@ -17,12 +26,20 @@ def pytest_ignore_collect(collection_path: Path) -> bool | None:
     return (_is_suite(collection_path) and not _settings_of(collection_path)) or None
 
 
-@pytest.hookimpl(tryfirst=True)
-def pytest_pycollect_makemodule(module_path: Path, parent: pytest.Collector) -> CheckFile | None:
-    if _is_suite(module_path) and (settings := _settings_of(module_path)):
-        judge = _reference_judge(settings.parents[1], settings.stem)
-        return CheckFile.from_parent(parent, path=module_path, judge=judge)
-    return None
+class _ReferenceChecks(Checks):
+    def suite_of(self, path: Path) -> tuple[Path, list[Check]] | None:
+        if not (_is_suite(path) and (settings := _settings_of(path))):
+            return None
+        return _assignment(settings).course, _assignment(settings).checks
+
+    def fixture_for(self, path: Path, check: Check | None) -> Student:
+        if not (check and (settings := _settings_of(path))):
+            raise UsageError("`student` works in a homework's checks, in tests/public/ and tests/hidden/.")
+        assignment, exact = _assignment(settings), True
+        with suppress(Exception):  # pytest's own run will show what is wrong
+            exact = first_take(assignment, check)[0].exact
+        close_figures()
+        return Recorder(assignment, Spy(assignment), Script(exact=exact))
 
 
 def _is_suite(path: Path) -> bool:
@@ -35,6 +52,5 @@ def _settings_of(suite: Path) -> Path | None:
 
 
 @cache
-def _reference_judge(course: Path, name: str) -> Judge:
-    assignment = Assignment(course, name)
-    return Judge(record(assignment), LocalAnswers(assignment.namespace(), assignment.homework))
+def _assignment(settings: Path) -> Assignment:
+    return Assignment(settings.parents[1], settings.stem)

@@ -1,17 +1,23 @@
-"""Read reference/ as text, to make stubs from it, and a solution that stands alone."""
+"""Read reference/ as text, to make a solution that stands alone."""
 
 import ast
-import re
-from collections.abc import Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 from autograder.errors import UsageError
 from autograder.homework import Signature
 from autograder.read.notebook import as_text
+from autograder.worker.statements import Statement
+
+SHOWING = ("print(", "display(")
 
 
 class Definition(NamedTuple):
+    """A top-level statement. A variable may take several."""
+
+    order: int
     node: ast.stmt
     text: str
     file: Path
@@ -20,6 +26,10 @@ class Definition(NamedTuple):
     def is_import(self) -> bool:
         return isinstance(self.node, ast.Import | ast.ImportFrom)
 
+    @property
+    def is_block(self) -> bool:
+        return isinstance(self.node, ast.FunctionDef | ast.ClassDef)
+
 
 def names_in(node: ast.AST) -> list[str]:
     return list(dict.fromkeys(part.id for part in ast.walk(node) if isinstance(part, ast.Name)))
@@ -27,73 +37,87 @@ def names_in(node: ast.AST) -> list[str]:
 
 def free_names(node: ast.AST) -> list[str]:
     """The names that code reads, and does not set itself."""
+    if isinstance(node, ast.ClassDef):  # each method has names of its own
+        return list(dict.fromkeys(n for part in ast.iter_child_nodes(node) for n in free_names(part)))
     parts = list(ast.walk(node))
     own = {part.id for part in parts if isinstance(part, ast.Name) and isinstance(part.ctx, ast.Store)}
     own |= {part.arg for part in parts if isinstance(part, ast.arg)}
     return [name for name in names_in(node) if name not in own]
 
 
-class Reference:
-    """The top-level definitions of some modules, and of those that they import, as one namespace."""
+def text_of(definitions: Iterable[Definition]) -> str:
+    text, above = "", None
+    for definition in definitions:
+        if above:
+            is_block = above.is_block or definition.is_block
+            text += "\n" * (3 if is_block else 2 if above.is_import != definition.is_import else 1)
+        text, above = text + definition.text, definition
+    return text
 
-    def __init__(self, files: Iterable[Path], parameters: Mapping[str, float]) -> None:
-        self.definitions: dict[str, Definition] = {}
-        self._parameters = parameters
+
+class Reference:
+    """The top-level statements of some modules, and of those that they import, as one namespace."""
+
+    def __init__(
+        self, files: Iterable[Path], parameters: Mapping[str, float], variables: Collection[str]
+    ) -> None:
+        self.definitions: dict[str, list[Definition]] = defaultdict(list)  # that set or change each name
+        self._parameters, self._variables = parameters, variables
         self._read: set[Path] = set()
+        self._count = 0
         for file in files:
             self._add_module(file)
+        self.definitions = dict(self.definitions)
+        last = {name: definitions[-1].node for name, definitions in self.definitions.items()}
+        blocks = {n: d.node for n, found in self.definitions.items() for d in found if d.is_block}
+        self.functions = {name: node for name, node in blocks.items() if isinstance(node, ast.FunctionDef)}
+        self.classes = {name: node for name, node in blocks.items() if isinstance(node, ast.ClassDef)}
+        imported = {name for name, node in last.items() if isinstance(node, ast.Import | ast.ImportFrom)}
+        self.variables = [name for name in last if name not in {*blocks, *imported}]
 
-    @property
-    def functions(self) -> dict[str, ast.FunctionDef]:
-        return {name: d.node for name, d in self.definitions.items() if isinstance(d.node, ast.FunctionDef)}
+    def source(self, name: str) -> str:
+        """Of a function or a class."""
+        return [definition.text for definition in self.definitions[name] if definition.is_block][-1]
 
-    def closure(self, names: Iterable[str], known: Iterable[str] = ()) -> list[str]:
-        """These definitions and all that they need, each after what it needs, leaving out `known`."""
-        seen, ordered = set(known), []
+    def needs(self, names: Iterable[str], known: Iterable[str] = ()) -> set[str]:
+        """These names and all that their definitions read, stopping at `known`."""
+        found, pending, known = set[str](), list(names), set(known)
+        while pending:
+            if (name := pending.pop()) in self.definitions and name not in found and name not in known:
+                found.add(name)
+                pending += [read for each in self.definitions[name] for read in free_names(each.node)]
+        return found
 
-        def visit(name: str) -> None:
-            if name in self.definitions and name not in seen:
-                seen.add(name)
-                for needed in free_names(self.definitions[name].node):
-                    visit(needed)
-                ordered.append(name)
-
-        for name in names:
-            visit(name)
-        return sorted(ordered, key=lambda name: not self.definitions[name].is_import)
-
-    def text(self, names: Iterable[str]) -> str:
-        texts = dict.fromkeys(self.definitions[name].text for name in names)
-        return re.sub(
-            r"^((?:import|from) .*)\n\n\n(?=import |from )", r"\1\n", "\n\n\n".join(texts), flags=re.M
-        )
-
-    def stub(self, name: str) -> str:
-        function = self.functions[name]
-        arguments = ast.parse(self.definitions[name].text).body[0].args  # type: ignore[attr-defined]
-        for part in ast.walk(arguments):
-            if isinstance(part, ast.arg):
-                part.annotation = None
-        lines = [f"def {name}({ast.unparse(arguments)}):"]
-        if ast.get_docstring(function):
-            lines.append(f"    {ast.get_source_segment(self.definitions[name].text, function.body[0])}")
-        return "\n".join([*lines, "    raise NotImplementedError  # replace this line with your code"])
+    def closure(self, names: Iterable[str], known: Iterable[str] = ()) -> list[Definition]:
+        """The statements behind `needs`: imports, then the rest in the order in which they run."""
+        found = sorted({each for name in self.needs(names, known) for each in self.definitions[name]})
+        imports = {definition.text: definition for definition in found if definition.is_import}
+        return [*imports.values(), *(definition for definition in found if not definition.is_import)]
 
     def signature(self, name: str) -> Signature:
         """Values returned together take their names from the last line, as in `return log_p0, log_p1`."""
+        if name in self.classes:
+            body = self.classes[name].body
+            methods = {node.name: _arguments(node) for node in body if isinstance(node, ast.FunctionDef)}
+            methods = {
+                method: names[names[:1] in (("self",), ("cls",)) :] for method, names in methods.items()
+            }
+            return Signature(kind="class", methods=methods, gives_objects=True)
+        if name not in self.functions:
+            is_typed = all(each.is_import or each in self.definitions[name] for each in self.closure([name]))
+            return Signature(kind="fixed answer" if is_typed else "variable")
         function = self.functions[name]
-        arguments = tuple(arg.arg for arg in (*function.args.posonlyargs, *function.args.args))
         match function.body[-1]:
             case ast.Return(ast.Tuple(parts)) if all(isinstance(part, ast.Name) for part in parts):
-                return Signature(arguments, tuple(map(ast.unparse, parts)))
-        return Signature(arguments)
+                return Signature(_arguments(function), tuple(map(ast.unparse, parts)))
+        return Signature(_arguments(function))
 
     def _add_module(self, file: Path) -> None:
         if file in self._read:
             return
         self._read.add(file)
         source = as_text(file.read_bytes())
-        lines = source.split("\n")
+        lines, own = source.split("\n"), []
         for node in ast.parse(source, file).body:
             match node:
                 case ast.ImportFrom(module, aliases, level) if level or _is_reference(module):
@@ -103,31 +127,64 @@ class Reference:
                     self._add_module(target)
                 case ast.Import(aliases) if any(_is_reference(alias.name) for alias in aliases):
                     raise _import_error(file, node)
+                case ast.Expr(ast.Constant()) | ast.Assert() | ast.If(ast.Compare(ast.Name("__name__"))):
+                    pass
                 case _:
                     first = min([node.lineno, *(d.lineno for d in getattr(node, "decorator_list", ()))])
-                    self._add(self._with_parameters("\n".join(lines[first - 1 : node.end_lineno])), file)
+                    text = self._with_parameters("\n".join(lines[first - 1 : node.end_lineno]))
+                    own += [] if text.startswith(SHOWING) else [text]
+        self._add_statements(own, file)
 
-    def _add(self, text: str, file: Path) -> None:
-        node = ast.parse(text).body[0]
-        for name in _bound_names(node):
-            earlier = self.definitions.get(name)
-            if earlier and earlier.file != file and earlier.text != text and not earlier.is_import:
-                raise UsageError(f"{earlier.file} and {file} both define {name}. Rename one.")
-            self.definitions[name] = Definition(node, text, file)
+    def _add_statements(self, texts: list[str], file: Path) -> None:
+        """One that only calls a library, like `plt.xlabel(...)`, goes with the variables round it."""
+        above: set[str] = set()
+        waiting: list[Definition] = []
+        for text, previous in zip(texts, ["", *texts], strict=False):
+            if text == previous and ";" in text:  # several statements on one line
+                continue
+            self._count += 1
+            tree = ast.parse(text)
+            definition = Definition(self._count, tree.body[0], text, file)
+            statements = [Statement(node, 0, str(file), [], 0) for node in tree.body]
+            binds = {name for statement in statements for name in statement.binds}
+            changes = {n for s in statements for n in s.changes if self._is_own(n)}
+            for name in binds:
+                self._refuse_twin(name, definition)
+            graded = (binds | changes).intersection(self._variables)
+            for name in graded:
+                self.definitions[name] += waiting
+            for name in binds | changes or above:
+                self.definitions[name].append(definition)
+            if not binds | changes:
+                waiting.append(definition)
+            elif graded:
+                above, waiting = graded, []
+
+    def _is_own(self, name: str) -> bool:
+        return name in self.definitions and not self.definitions[name][-1].is_import
+
+    def _refuse_twin(self, name: str, definition: Definition) -> None:
+        earlier = self.definitions[name][-1] if self._is_own(name) else definition
+        if earlier.file != definition.file and earlier.text != definition.text:
+            raise UsageError(f"{earlier.file} and {definition.file} both define {name}. Rename one.")
 
     def _with_parameters(self, text: str) -> str:
         """A parameter of the YAML replaces the default of every argument that has its name."""
         node = ast.parse(text).body[0]
-        if not isinstance(node, ast.FunctionDef):
-            return text
         lines = [line.encode() for line in text.split("\n")]
-        for argument, default in zip(node.args.args[::-1], node.args.defaults[::-1], strict=False):
-            if argument.arg in self._parameters and default.lineno == default.end_lineno:
-                line, value = lines[default.lineno - 1], repr(self._parameters[argument.arg]).encode()
-                lines[default.lineno - 1] = (
-                    line[: default.col_offset] + value + line[default.end_col_offset :]
-                )
+        functions = node.body if isinstance(node, ast.ClassDef) else [node]
+        for args in (function.args for function in functions if isinstance(function, ast.FunctionDef)):
+            for argument, default in zip(args.args[::-1], args.defaults[::-1], strict=False):
+                if argument.arg in self._parameters and default.lineno == default.end_lineno:
+                    line, value = lines[default.lineno - 1], repr(self._parameters[argument.arg]).encode()
+                    lines[default.lineno - 1] = (
+                        line[: default.col_offset] + value + line[default.end_col_offset :]
+                    )
         return b"\n".join(lines).decode()
+
+
+def _arguments(function: ast.FunctionDef) -> tuple[str, ...]:
+    return tuple(arg.arg for arg in (*function.args.posonlyargs, *function.args.args))
 
 
 def _is_reference(module: str | None) -> bool:
@@ -139,16 +196,3 @@ def _import_error(file: Path, node: ast.stmt) -> UsageError:
         f"{file}, line {node.lineno}: write `from reference.MODULE import NAME`, for a module that exists. "
         "The solution notebook holds all definitions in one namespace."
     )
-
-
-def _bound_names(node: ast.stmt) -> list[str]:
-    match node:
-        case ast.FunctionDef() | ast.ClassDef():
-            return [node.name]
-        case ast.Import(aliases) | ast.ImportFrom(names=aliases):
-            return [alias.asname or alias.name.partition(".")[0] for alias in aliases]
-        case ast.Assign(targets):
-            return [name for target in targets for name in names_in(target)]
-        case ast.AnnAssign(target):
-            return names_in(target)
-    return []

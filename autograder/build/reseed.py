@@ -39,7 +39,9 @@ def _one_run(course: Path, name: str, run: int) -> Counter[str]:
     assignment, exam = _prepared(course, name)
     counts = Counter[str]()
     solution = assignment.namespace()
-    for function in {exam.subject(c) for c in exam.checks if exam.script(c).statistical}:
+    for function in {exam.subject(c) for c in exam.checks if exam.script(c).statistical} & {
+        *exam.homework.functions
+    }:
         checks = exam.checks_of(function)
         entries = [entry for entry in assignment.entries if entry.function == function and not entry.slow]
         for entry in (Entry("right", function, solution[function]), *entries):

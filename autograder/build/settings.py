@@ -3,6 +3,7 @@
 import difflib
 import math
 import re
+import sys
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -14,10 +15,11 @@ import yaml
 from msgspec import Meta, Struct
 
 from autograder.errors import UsageError
-from autograder.homework import Limits, Policy, Question, RubricItem, Visibility
+from autograder.homework import Limits, Policy, Question, RubricItem, Share, Visibility
 from autograder.read.notebook import as_text
 
 TEXT_KEYS = ("id", "title", "text", "python")  # YAML would read 3.10 as 3.1, and 010 as 8
+TAKEN_MODULES = {*sys.stdlib_module_names, "autograder", "fixtures", "tests", "conftest", "numpy", "pandas"}
 PLAIN_WORDS = {
     "`float`": "a number",
     "`float | null`": "a number",
@@ -43,14 +45,18 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     hidden_files: tuple[str, ...] = ()
     python: Annotated[str, Meta(pattern=r"^3\.1\d$")] = "3.13"
     packages: tuple[str, ...] = ("numpy", "matplotlib", "tqdm")
-    public_share: Annotated[float, Meta(gt=0, lt=1)] = 0.25
+    public_share: Share = 0.25
     hidden_results: Visibility = "after_published"
     limits: Limits = Limits()
     policy: Policy = Policy()
 
     @property
-    def functions(self) -> tuple[str, ...]:
-        return tuple(name for question in self.questions for name in question.functions)
+    def answers(self) -> tuple[str, ...]:
+        return tuple(name for question in self.questions for name in question.answers)
+
+    @property
+    def variables(self) -> tuple[str, ...]:
+        return tuple(name for question in self.questions for name in question.variables)
 
 
 def suggestion(word: str, choices: Iterable[str]) -> str:
@@ -134,13 +140,19 @@ class SettingsFile:
         seen = set(self.settings.given)
         for index, question in enumerate(self.settings.questions):
             place = f"$.questions[{index}]"
-            for name in (f"the id {question.id.lower()}", *question.functions):
+            for name in (f"the id {question.id.lower()}", *question.answers):
                 if name in seen:
                     raise self.error(place, f"{name} is used twice.")
                 seen.add(name)
-            if question.points and not question.functions:
+            if question.points and not question.answers:
                 advice = "Points that a person gives are written_points."
-                raise self.error(place, f"{question.id} has points but no functions. {advice}")
+                raise self.error(
+                    place, f"{question.id} has points but no functions, classes or variables. {advice}"
+                )
+            if question.file and question.file.removesuffix(".py") in TAKEN_MODULES:
+                raise self.error(
+                    f"{place}.file", f"{question.file} would hide a module of that name. Choose another."
+                )
             self._check_rubric(question)
 
     def _check_rubric(self, question: Question) -> None:

@@ -4,18 +4,21 @@ A probability of 1e-17 must be matched to its own scale, and the mean of centred
 differ when the inputs change by float32's rounding: the first hardly moves, and the second does.
 """
 
-from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
+from autograder.build.recorder import Spy
 from autograder.homework import Homework
+from autograder.judge.dialogue import Dialogue, with_arguments
 from autograder.judge.recording import Script
-from autograder.judge.student import Student, run_check, with_arguments
+from autograder.judge.running import run_check
+from autograder.judge.student import Student
 from autograder.judge.suite import Check
 from autograder.values import compare
 from autograder.values.compare import OWN_SCALE, Tolerance
+from autograder.values.link import Link
 from autograder.values.messages import Call, Outcome
 
 SHAKE = 1e-7
@@ -28,14 +31,21 @@ RESIDUE = 1e-12
 class _Shaken(Student):
     """Takes a check on slightly changed inputs, and only notes the values."""
 
-    def __init__(self, homework: Homework, ask: Callable[[Call], Outcome], seed: int, *more: Any) -> None:
-        super().__init__(homework, lambda call: ask(with_arguments(call, self._shake)), *more)
+    def __init__(self, homework: Homework, spy: Spy, seed: int, script: Script, on_part: bool) -> None:
+        def ask(call: Call, link: Link) -> Outcome:
+            # What was computed out of the check's sight cannot be shaken.
+            self.has_collections |= (
+                bool(call.operation) and homework.signatures[call.name].kind != "fixed answer"
+            )
+            return spy.ask(with_arguments(call, self._shake), link)
+
+        super().__init__(Dialogue(homework, ask, script, on_part), spy.code)
         self.values: list[Any] = []
         self.has_floats = self.has_collections = False
         self._random = np.random.default_rng(seed)
 
     def expect(self, value: Any, *accepted: Any, **options: Any) -> None:
-        self.values.append(value)
+        self.values.append(self._dialogue.link.copied(value))
 
     def _shake(self, value: Any) -> Any:
         self.has_collections |= not (np.isscalar(value) or value is None)
@@ -48,7 +58,7 @@ class _Shaken(Student):
 def truly_small(
     check: Check,
     homework: Homework,
-    ask: Callable[[Call], Outcome],
+    spy: Spy,
     script: Script,
     on_part: bool,
     compared: list[tuple[Any, tuple[Any, ...]]],
@@ -61,7 +71,7 @@ def truly_small(
         if (size := _smallest(value)) < OWN_SCALE
         and any(compare.agree(value, a, SCALED) for a in accepted or [value])
     }
-    runs = [_Shaken(homework, ask, seed, script, on_part) for seed in range(SHAKES if smallest else 0)]
+    runs = [_Shaken(homework, spy, seed, script, on_part) for seed in range(SHAKES if smallest else 0)]
     for run in runs:
         with suppress(Exception), np.errstate(all="ignore"):  # the reference may refuse such inputs
             run_check(check, run)

@@ -48,6 +48,7 @@ class Examiner:
         public_only: bool = False,
     ) -> None:
         """`folder` is a bundle's. With `public_only` it is a student's, and gives the visible rows alone."""
+        folder = folder.absolute()  # checks run in it
         self.exam = Exam.load(folder)
         self._launcher, self._admit = launcher, admit
         self._handout_files = handout_files(folder, self.exam.homework)

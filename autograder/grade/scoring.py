@@ -5,9 +5,10 @@ from msgspec.structs import replace
 from autograder.grade.results import Results, Row, RowFacts, RunFacts
 from autograder.judge.engine import Judge
 from autograder.judge.exam import Exam
-from autograder.judge.student import LIMITS
+from autograder.judge.running import LIMITS
 from autograder.judge.suite import Check
 from autograder.judge.verdict import Verdict
+from autograder.judge.whole_question import whole_check, whole_verdict
 from autograder.judge.wording import feedback, printable
 
 
@@ -18,6 +19,12 @@ def score(exam: Exam, judge: Judge | None, notes: list[str], facts: RunFacts) ->
     rows: list[Row] = []
     for question in exam.homework.questions:
         checks = [check for check in exam.checks if check.question is question]
+        if question.all_or_nothing and checks:
+            whole = whole_check(checks)
+            for known in (verdicts, shown):
+                if all(check.id in known for check in checks):
+                    known[whole.id] = whole_verdict(whole, [known[check.id] for check in checks])
+            checks.append(whole)
         own = [_row(exam, check, shown.get(check.id)) for check in checks]
         for check in checks:
             if check.id in verdicts and _is_overturned(shown[check.id], verdicts[check.id]):

@@ -5,22 +5,27 @@ checks run, and only then is the solution asked, so neither can leave a trace in
 """
 
 import traceback
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from functools import partial
-from typing import Any, Protocol
 
 from msgspec.structs import replace
 
 from autograder.errors import UsageError
+from autograder.judge.answers import Answers, is_large
+from autograder.judge.dialogue import Dialogue
 from autograder.judge.exam import Exam
 from autograder.judge.hints import Transcript, find_hint
+from autograder.judge.recording import Script
 from autograder.judge.retries import Attempt, Facts, most_telling, next_attempt
-from autograder.judge.student import Evidence, Student, run_check
+from autograder.judge.running import run_check
+from autograder.judge.stand_ins import StandIns
+from autograder.judge.student import Evidence, Student
 from autograder.judge.suite import Check
 from autograder.judge.verdict import Verdict
-from autograder.values.messages import Call, Outcome, Reading, StandIn
+from autograder.values import wire
+from autograder.values.link import Link
+from autograder.values.messages import Call, Outcome
 
-LARGE_INPUT_BYTES = 500_000
 SHARED_SECONDS = 2  # in a process that other checks have used, where a failure does not count
 BRIEF_SHARE = 0.05  # of a time limit, for a function that has waited it out once
 FAULT = (
@@ -29,21 +34,13 @@ FAULT = (
 )
 
 
-class Answers(Protocol):
-    readings: tuple[Reading, ...]
-    is_settled: bool
-
-    def begin_check(self, reading: Reading, fresh: bool) -> bool: ...
-    def call(self, call: Call, stand_ins: Mapping[str, StandIn], seconds: float) -> Outcome: ...
-    def end_check(self, passed: bool) -> None: ...
-
-
 class Judge:
     def __init__(self, exam: Exam, answers: Answers, solution: Answers | None = None) -> None:
         self.exam = exam
         self.shown: dict[str, Verdict] = {}  # as a student may see them at once
         self.verdicts: dict[str, Verdict] = {}  # that count
         self._answers, self._solution = answers, solution
+        self._variables: dict[tuple[str, ...], Outcome] = {}  # by name, and what was replaced while loading
         self._results: dict[str, list[Verdict]] = {}
         self._failed: dict[str, Check] = {}
         self._timed_out: dict[tuple[str, str, bool], Verdict] = {}  # by question, function and patience
@@ -94,7 +91,15 @@ class Judge:
         for check in checks:  # a function that was taken for wrong may have passed since
             verdict, wrong = self.verdicts[check.id], self._wrong_before(check, secret)
             self.verdicts[check.id] = replace(
-                verdict, stood_in=verdict.stood_in & wrong, unanswered=verdict.unanswered & wrong
+                verdict,
+                stood_in=verdict.stood_in & wrong,
+                unanswered=verdict.unanswered & wrong,
+                blamed={
+                    n: q.id
+                    for q in self.exam.homework.questions
+                    for n in q.answers
+                    if n in verdict.relied & wrong
+                },
             )
 
     def _next(self, check: Check, secret: bool) -> Attempt | None:
@@ -106,10 +111,10 @@ class Judge:
         return next_attempt(results, Facts(answers.readings, answers.is_settled, wrong, live, has_part))
 
     def _wrong_before(self, check: Check, secret: bool) -> frozenset[str]:
-        """Only earlier functions, or two wrong ones that call each other would both be excused."""
+        """Only earlier answers, or two wrong ones that call each other would both be excused."""
         wrong = frozenset(self.exam.subject(c) for c in self._failed.values() if secret or self._is_shown(c))
-        functions = self.exam.homework.functions if wrong else [self.exam.subject(check)]
-        return wrong.intersection(functions[: functions.index(self.exam.subject(check))])
+        answers = self.exam.homework.answers if wrong else [self.exam.subject(check)]
+        return wrong.intersection(answers[: answers.index(self.exam.subject(check))])
 
     def _note(self, result: Verdict) -> None:
         check = result.check
@@ -119,15 +124,33 @@ class Judge:
         if verdict.passed or verdict.fault:
             del self._failed[check.id]
 
+    def begin(self, result: Verdict) -> Student:
+        """The fixture for one attempt at a check. What happens is noted in `result`."""
+        check, attempt, answers = result.check, result.attempt, self._answers
+        if self._solution:
+            self._solution.begin_check("quick", fresh=False)
+        stand_ins = StandIns(self.exam, result, self._solution, answers.uses)
+        result.shared = answers.begin_check(attempt.reading, check.id in self._results, stand_ins.replaced)
+        ask = partial(self._ask, result, stand_ins)
+        return Student(
+            Dialogue(self.exam.homework, ask, self.exam.script(check), attempt.on_part), answers.code
+        )
+
+    def unscripted(self) -> Student:
+        """The fixture for a test of the student's own, of which nothing is recorded."""
+        answers, homework = self._answers, self.exam.homework
+        answers.begin_check(answers.readings[0], fresh=True)
+
+        def ask(call: Call, link: Link) -> Outcome:
+            return answers.call(call, {}, homework.limits.large_call_seconds, link)
+
+        return Student(Dialogue(homework, ask, Script(exact=True)), answers.code)
+
     def _run(self, check: Check, attempt: Attempt) -> Verdict:
-        result, script = Verdict(attempt, check=check), self.exam.script(check)
-        student = Student(self.exam.homework, partial(self._ask, result), script, attempt.on_part)
+        result = Verdict(attempt, check=check)
         try:
-            result.shared = self._answers.begin_check(attempt.reading, fresh=check.id in self._results)
-            if self._solution:
-                self._solution.begin_check("quick", fresh=False)
-            if problem := run_check(check, student):
-                result.kind, result.message, result.evidence = student.explain_failure(problem)
+            if problem := run_check(check, self.begin(result)):
+                result.kind, result.message, result.evidence = problem
             self._answers.end_check(result.passed)
         except UsageError:
             raise
@@ -136,47 +159,44 @@ class Judge:
             result.fault = traceback.format_exc()
         return result
 
-    def _ask(self, result: Verdict, call: Call) -> Outcome:
+    def _ask(self, result: Verdict, stand_ins: StandIns, call: Call, link: Link) -> Outcome:
+        if outcome := stand_ins.answer_for_check(call):
+            return outcome
+        if not (call.operation == "read" and call.plain):
+            return self._ask_in_time(result, stand_ins, call, link)
+        # Read once, or each second try would be another guess at a multiple choice.
+        key = call.name, *sorted(stand_ins.replaced)
+        outcome = self._variables.get(key) or self._ask_in_time(result, stand_ins, call, link)
+        if outcome.kind != "returned":
+            return outcome
+        self._variables[key] = outcome
+        return replace(outcome, value=wire.copy(outcome.value))
+
+    def _ask_in_time(self, result: Verdict, stand_ins: StandIns, call: Call, link: Link) -> Outcome:
         question, limits, attempt = result.check.question, self.exam.homework.limits, result.attempt
+        ask = partial(self._answers.call, call, stand_ins.for_answer(call), link=link)
         seconds = question.call_seconds or limits.call_seconds
-        stand_ins = {name: partial(self._stand_in, result, name) for name in sorted(attempt.stand_ins)}
-        if call.name in stand_ins and (value := stand_ins.pop(call.name)(call.args, call.kwargs)):
-            return Outcome("returned", value[0])
-        size = sum(getattr(value, "nbytes", 0) for value in (*call.args, *call.kwargs.values()))
         loops = (question.id, call.name, False) in self._timed_out
-        result.large = size > LARGE_INPUT_BYTES and not (question.call_seconds or loops)
+        # What a large input has left in an object may be slow to work on too.
+        was_large = result.large and bool(call.operation)
+        result.large = (was_large or is_large(call)) and not (question.call_seconds or loops)
         if patient := result.large and attempt.patient:
             seconds = max(seconds, limits.large_call_seconds)
         if (key := (question.id, call.name, patient)) in self._timed_out:
-            outcome = self._answers.call(call, stand_ins, seconds * BRIEF_SHARE)
+            outcome = ask(seconds * BRIEF_SHARE)
             problem = (
                 f"was stopped early, since it has already reached the time limit of {seconds:g} seconds."
             )
             return replace(outcome, problem=problem) if outcome.kind == "time" else outcome
-        outcome = self._answers.call(
-            call, stand_ins, min(seconds, SHARED_SECONDS) if result.shared else seconds
-        )
+        outcome = ask(min(seconds, SHARED_SECONDS) if result.shared else seconds)
         if outcome.kind in ("time", "cut off") and not result.shared and patient == result.large:
             self._timed_out[key] = result
         return outcome
 
-    def _stand_in(self, result: Verdict, name: str, args: Any, kwargs: Any) -> tuple[Any, ...]:
-        call = Call(name, args, kwargs)
-        if self._solution and result.attempt.live:
-            outcome = self._solution.call(call, {}, self.exam.homework.limits.run_seconds / 10)
-            value = (outcome.value,) if outcome.kind == "returned" else ()
-        else:
-            value = self.exam.recorded_answer(call)
-        if value:
-            result.stood_in |= {name}
-        elif not result.attempt.live:
-            result.unanswered |= {name}
-        return value
-
     def _attach_hints(self, checks: list[Check]) -> None:
         """None goes to a verdict that an earlier function's mistake may have shaped."""
         failed = [self.verdicts[check.id] for check in checks if check.id in self._failed]
-        failed = [verdict for verdict in failed if not verdict.unanswered]
+        failed = [verdict for verdict in failed if not (verdict.unanswered or verdict.blamed)]
         for function, hidden in {(self.exam.subject(v.check), v.check.hidden) for v in failed}:
             names = self.exam.homework.signatures[function].returns
             hint = find_hint(self.exam.recording, function, self.transcript(function, hidden), names)

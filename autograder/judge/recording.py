@@ -14,19 +14,35 @@ from msgspec import Struct
 from autograder.homework import Homework
 from autograder.judge.suite import suite_file
 from autograder.values import wire
+from autograder.values.forms import ANY
 from autograder.values.messages import Call
+from autograder.values.tables import is_pandas
 
 LARGE = 1 << 21
+
+
+class Step(Struct, array_like=True):
+    """What the reference gave for one request."""
+
+    form: Any = msgspec.field(default_factory=lambda: ANY)
+    finite: bool = False
+    objects: Any = False  # whether handles may come: true, false, or a list or dict of that for the parts
+    may_be_none: bool = False
+    raises: str = ""
+    changes: list[int | str] | None = None  # the arguments that it changes; None if the check does not ask
 
 
 class Script(Struct):
     """What the reference did in one check."""
 
-    forms: list[list[Any]] = []  # for each call: the result's form, and whether it must be finite
+    calls: list[Step] = msgspec.field(default_factory=list, name="forms")  # of the student's functions
+    operations: dict[str, list[Step]] = {}  # on variables and handles, by what is asked
+    exact: bool = False  # functions' results keep their own types, in place of becoming arrays
+    expectations: int = 0
     accepted: list[list[Any]] = []  # for each `expect` without values of its own: the right ones
     scaled: list[int] = []  # each `expect` whose small numbers are truly small, and not what rounding left
-    subject: str = ""  # the function under test: the last of its question's functions that the check calls
-    reaches: list[str] = []  # every graded function that ran
+    subject: str = ""  # the answer under test: the last of its question's that the check uses
+    reaches: list[str] = []  # every answer that the check rests on
     statistical: int = 0  # calls of `expect_frequency`
     on_part: "Script | None" = None  # the same on part of its large input, if the check allows that
 
@@ -67,10 +83,14 @@ class Recording:
 
 
 def _stored(value: Any) -> Any:
-    if isinstance(value, KnownMistake):
+    if isinstance(value, KnownMistake | Step):
         return msgspec.structs.astuple(value)
-    fields = msgspec.structs.asdict(value) if isinstance(value, Script) else value
-    return {key: _stored(field) for key, field in fields.items()} if isinstance(fields, dict) else value
+    if isinstance(value, Script):
+        fields = msgspec.structs.fields(value)
+        return {field.encode_name: _stored(getattr(value, field.name)) for field in fields}
+    if isinstance(value, list) and value and isinstance(value[0], Step):
+        return list(map(_stored, value))
+    return {key: _stored(field) for key, field in value.items()} if type(value) is dict else value
 
 
 def recording_file(folder: Path, homework: Homework, hidden: bool) -> Path:
@@ -81,12 +101,19 @@ def call_key(homework: Homework, call: Call) -> str:
     """Names a call by its arguments' values, whatever types and shapes hold them."""
     names = homework.signatures[call.name].arguments[len(call.args) :]
     named = [call.kwargs[name] for name in names if name in call.kwargs]
-    checksums = []
-    for argument in (*call.args, *named):
-        try:
-            is_large = getattr(argument, "size", 0) > LARGE
-            data = np.ascontiguousarray(argument, None if is_large else np.float32).tobytes()
-        except (TypeError, ValueError, OverflowError):
-            data = b"rng" if isinstance(argument, np.random.Generator) else repr(argument).encode()
-        checksums.append(f"{zlib.crc32(data):x}")
+    checksums = (f"{zlib.crc32(_as_bytes(argument)):x}" for argument in (*call.args, *named))
     return f"public/call/{call.name}/{'-'.join(checksums)}"
+
+
+def _as_bytes(argument: Any) -> bytes:
+    if is_pandas(argument):
+        return wire.dumps(argument)
+    if isinstance(argument, np.random.Generator):
+        return b"rng"
+    if not wire.is_copied(argument):
+        return b"object"
+    try:
+        is_large = getattr(argument, "size", 0) > LARGE
+        return np.ascontiguousarray(argument, None if is_large else np.float32).tobytes()
+    except (TypeError, ValueError, OverflowError):
+        return repr(argument).encode()

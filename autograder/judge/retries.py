@@ -19,7 +19,7 @@ class Attempt(Struct, frozen=True):
     """One way to run a check."""
 
     reading: Reading = "quick"
-    stand_ins: frozenset[str] = frozenset()  # earlier functions for which a correct one answers
+    stand_ins: frozenset[str] = frozenset()  # earlier answers for which a correct one stands in
     live: bool = False  # the solution itself does, instead of its recorded outputs
     patient: bool = False  # a call on a large input gets the long time limit
     on_part: bool = False  # a very large input is cut down
@@ -37,6 +37,7 @@ class Result(Struct):
     large: bool = False  # the last call was on a large input
     stood_in: frozenset[str] = frozenset()  # stand-ins that answered a call
     unanswered: frozenset[str] = frozenset()  # stand-ins that could not
+    relied: frozenset[str] = frozenset()  # wrong earlier answers that were used, and have no stand-in
 
     @property
     def passed(self) -> bool:
@@ -50,7 +51,7 @@ class Result(Struct):
 class Facts(Struct, frozen=True):
     readings: tuple[Reading, ...] = READINGS  # those that this submission has
     is_settled: bool = False  # no other reading would make the answers return other values
-    wrong: frozenset[str] = frozenset()  # earlier functions that have failed a check
+    wrong: frozenset[str] = frozenset()  # earlier answers that have failed a check
     live: bool = False  # the solution may be asked, because this verdict stays hidden
     has_part: bool = False  # the check can be run on part of its input
 

@@ -1,33 +1,26 @@
-"""The `student` fixture: a check calls the student's functions on it, and says what it expects."""
+"""The `student` fixture: a check reaches the student's answers through it, and says what it expects."""
 
-import math
-import traceback
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from autograder.errors import Failure
-from autograder.homework import MB, Homework
 from autograder.judge import frequency
-from autograder.judge.recording import Script
-from autograder.judge.retries import Kind
-from autograder.judge.suite import Check
+from autograder.judge.dialogue import Dialogue, Turn
 from autograder.values import compare
-from autograder.values.arrays import as_array, clip, kind_of, show
 from autograder.values.compare import Tolerance
-from autograder.values.forms import MAX_PARTS, conform
-from autograder.values.messages import Call, Outcome
+from autograder.values.forms import conform, form_of
+from autograder.values.link import Named
+from autograder.values.messages import Code
 
 DEFAULT = Tolerance()
-FLOAT_COPIES = 16  # of a cut-down input fit in the memory limit
-MAX_EVIDENCE = 1 << 17
-LIMITS = ("time", "memory", "limit", "cut off")
 
 
-class UnknownFunction(AttributeError):
-    """A check called a function that no question asks for."""
+class UnknownName(AttributeError):
+    """A check used a name that no question asks for."""
 
 
 class Evidence(NamedTuple):
@@ -39,43 +32,70 @@ class Evidence(NamedTuple):
     accepted: Sequence[Any] = ()
 
 
-class Student:
-    def __init__(
-        self, homework: Homework, ask: Callable[[Call], Outcome], script: Script, on_part: bool = False
-    ) -> None:
-        self.parameters = homework.parameters
-        self._homework, self._ask, self._on_part = homework, ask, on_part
-        self._script = (on_part and script.on_part) or script
-        self._calls = self._expectations = self._statistics = 0
-        self._call: Call | None = None
-        self._outcome = Outcome("returned")
-        self._result: Any = None
-        self._evidence: Evidence | None = None
+class Unmet(Failure):
+    """One of the fixture's expectations."""
 
-    def __getattr__(self, name: str) -> Callable[..., Any]:
-        if name not in self._homework.signatures:
-            raise UnknownFunction(name)
-        return partial(self._answer, name)
+    def __init__(self, message: str, evidence: Evidence, turn: Turn | None = None) -> None:
+        super().__init__(message)
+        self.evidence, self.turn = evidence, turn
+
+
+class Progress:
+    """How far a check has got."""
+
+    def __init__(self, dialogue: Dialogue) -> None:
+        self.dialogue = dialogue
+        self.expectations = self.statistics = 0
+
+    def key(self, kind: str) -> str:
+        return f"{self.dialogue.calls}.{self.expectations}.{self.statistics} {kind}"
+
+
+class Student:
+    """Each of the student's functions, classes and variables is an attribute."""
+
+    def __init__(self, dialogue: Dialogue, code: Callable[[], Code]) -> None:
+        self.parameters = dialogue.homework.parameters
+        self._dialogue, self._code, self._progress = dialogue, code, Progress(dialogue)
+
+    def __getattr__(self, name: str) -> Any:
+        signature = self._dialogue.homework.signatures.get(name)
+        if signature is None:
+            raise UnknownName(name)
+        if signature.kind == "function":
+            return Named(name, partial(self._dialogue.call, name))
+        return self._dialogue.read(name)
 
     def expect(
         self,
         value: Any,
         *accepted: Any,
-        name: str = "the result",
+        name: str = "",
         note: str = "",
         relative: float = DEFAULT.relative,
         absolute: float | None = None,
+        ordered: bool = False,
     ) -> None:
         """Fail unless `value` equals one of `accepted`; without any, what the reference gave here."""
-        scaled = absolute is None and self._expectations in self._script.scaled
-        tolerance = Tolerance(relative, DEFAULT.absolute if absolute is None else absolute, scaled)
-        options = accepted or self._script.accepted[self._expectations]
-        self._expectations += 1
+        dialogue, count = self._dialogue, self._progress.expectations
+        if not accepted and count >= len(dialogue.script.accepted):
+            raise Failure("it gives more values than expected.")
+        scaled = absolute is None and count in dialogue.script.scaled
+        tolerance = Tolerance(relative, DEFAULT.absolute if absolute is None else absolute, scaled, ordered)
+        options = tuple(map(dialogue.link.copied, accepted)) or dialogue.script.accepted[count]
+        self._progress.expectations += 1
+        turn = next((turn for turn in reversed(dialogue.turns) if turn.result is value), None)
+        value = dialogue.link.copied(value)
+        if dialogue.is_loose and not accepted:
+            with suppress(Failure):  # the comparison will say what differs
+                value = conform(value, form_of(options[0]))
         if not any(compare.agree(value, option, tolerance) for option in options):
-            names = self._returned_names() if value is self._result else ()
-            self._evidence = Evidence(self._step("values"), value, tolerance, options)
+            name = name or (turn.label if turn and turn.is_value else "the result")
+            is_result = turn and not turn.call.operation
+            names = dialogue.homework.signatures[turn.call.name].returns if turn and is_result else ()
             message = compare.difference(value, options[0], tolerance, name, names)
-            raise Failure(f"{message}\n{note}".strip())
+            evidence = Evidence(self._progress.key("values"), value, tolerance, options)
+            raise Unmet(f"{(turn and turn.doubt) or message}\n{note}".strip(), evidence, turn)
 
     def expect_frequency(self, events: np.ndarray, probability: Any, what: str | Sequence[str]) -> None:
         """Fail if `events` happen at a rate that `probability` all but rules out.
@@ -86,102 +106,51 @@ class Student:
         trials, share = len(events), np.asarray(np.count_nonzero(events, axis=0) / len(events))
         probability = np.broadcast_to(probability, share.shape)
         surprise = frequency.surprise(share, probability, trials)
-        self._statistics += 1
+        self._progress.statistics += 1
         if surprise.max() > 1:
             worst = int(surprise.argmax())
             index = ", ".join(map(str, np.unravel_index(worst, share.shape)))
             text = what.format(index=index) if isinstance(what, str) else what[worst]
-            self._evidence = Evidence(
-                self._step("rate"), share, Tolerance(0, frequency.spread(share, trials))
+            seen, wanted = share.flat[worst], probability.flat[worst]
+            raise Unmet(
+                f"{seen:.1%} of {trials:,} {text}, expected about {wanted:.1%}.",
+                Evidence(self._progress.key("rate"), share, Tolerance(0, frequency.spread(share, trials))),
             )
-            rates = share.flat[worst], probability.flat[worst]
-            raise Failure(f"{rates[0]:.1%} of {trials:,} {text}, expected about {rates[1]:.1%}.")
 
-    def explain_failure(self, problem: str) -> tuple[Kind, str, Evidence]:
-        """For the engine: the kind of a failed check, its whole message, and the evidence of its cause."""
-        call, outcome = self._call, self._outcome
-        if call is None:
-            return "wrong", problem, Evidence("no call")
-        names = self._homework.signatures[call.name].arguments
-        arguments = {**dict(zip(names, call.args, strict=False)), **call.kwargs}
-        lines = [f"{call.name}{':' * (outcome.kind == 'returned')} {problem}"]
-        if arguments and outcome.kind not in ("missing", "stub"):
-            lines.append("Input: " + ", ".join(f"{name}={show(value)}" for name, value in arguments.items()))
-        if outcome.printed.strip():
-            lines.append(f"It printed:\n{outcome.printed.rstrip()}")
-        if outcome.kind != "returned":
-            way = "limit" if outcome.kind in LIMITS else outcome.exception or outcome.kind
-            return outcome.kind, "\n".join(lines), Evidence(self._step(way))
-        if any(isinstance(argument, np.random.Generator) for argument in arguments.values()):
-            evidence = Evidence(self._step(problem), 0)  # random values say nothing; the words do
-        else:
-            evidence = Evidence(self._step("result"), _comparable(outcome.value))
-        return "wrong", "\n".join(lines), self._evidence or evidence
+    def expect_unchanged(self, argument: Any) -> None:
+        """Fail if a call changed this argument. The check's copy changes only if the reference's did."""
+        for turn in self._dialogue.turns:
+            for place, value in turn.call.arguments.items():
+                if value is argument and place in turn.outcome.changed:
+                    evidence = Evidence(self._progress.key("changed"), 0)
+                    raise Unmet("it changed its argument, and should work on a copy.", evidence, turn)
 
-    def _answer(self, name: str, /, *args: Any, **kwargs: Any) -> Any:
-        # A number that a check took out of an array reaches the student as one that they would type.
-        call = with_arguments(Call(name, args, kwargs), lambda a: a.item() if isinstance(a, np.number) else a)
-        self._call = part_of(call, self._homework) if self._on_part else call
-        self._calls += 1
-        self._outcome = outcome = self._ask(self._call)
-        if outcome.kind != "returned":
-            raise Failure(outcome.problem)
-        if outcome.value is None:
-            raise Failure("it returned None. Is it still a stub, or is a return statement missing?")
-        form, finite = self._form(outcome.value)
-        self._result = conform(outcome.value, form, names=self._returned_names())
-        if finite and (entry := compare.first_not_finite(self._result, self._returned_names())):
-            raise Failure(f"{entry}, expected a finite number.")
-        return self._result
+    def forbid_calls(self, answer: Any, *functions: Any) -> None:
+        """Fail if `answer`, or a helper of it, uses one of these: "np.cov", "sorted", ".sort", "sklearn"."""
+        from autograder.judge.rules import forbidden_use  # few homeworks have rules
 
-    def _form(self, value: Any) -> Any:
-        return self._script.forms[self._calls - 1]
+        self._forbid(answer, "calls", partial(forbidden_use, functions))
 
-    def _returned_names(self) -> Sequence[str]:
-        return self._homework.signatures[self._call.name].returns if self._call else ()
+    def forbid_loops(self, answer: Any) -> None:
+        """Fail if `answer`, or a helper of it, has a `for`, a `while` or a comprehension."""
+        from autograder.judge.rules import loop
 
-    def _step(self, kind: str) -> str:
-        return f"{self._calls}.{self._expectations}.{self._statistics} {kind}"
+        self._forbid(answer, "loops", loop)
+
+    def _forbid(self, answer: Any, what: str, rule: Any) -> None:
+        from autograder.judge.rules import first_breach
+
+        name, homework = getattr(answer, "__name__", answer), self._dialogue.homework
+        if not (isinstance(name, str) and name in homework.answers):
+            raise UnknownName(name if isinstance(name, str) else "a value in place of the answer's name")
+        if breach := first_breach(self._code(), homework, name, rule):
+            raise BrokenRule(f"{name} {breach}", Evidence(self._progress.key(what), 0))
 
 
-def run_check(check: Check, student: Student) -> str:
-    """What is wrong with the answer, or "" for a pass. A bug in the check itself is raised."""
-    try:
-        check.run(student=student)
-    except AssertionError as failure:
-        line = traceback.extract_tb(failure.__traceback__)[-1].line
-        return clip(str(failure).strip(), 3000) or f"this does not hold: {line}"
-    except BaseException as error:
-        if type(error).__name__ != "Failed":  # pytest.fail, known by name so that pytest need not be imported
-            raise
-        return str(error) or "the check failed."
-    return ""
+class BrokenRule(Unmet):
+    """It is about the code, and so about no call."""
 
 
-def part_of(call: Call, homework: Homework) -> Call:
-    """With every few rows of its largest array, and of those as long. The call itself if that is small."""
-    arrays = [value for value in (*call.args, *call.kwargs.values()) if isinstance(value, np.ndarray)]
-    largest = max(arrays, key=np.size, default=np.empty(0))
-    step = math.ceil(largest.size * 8 * FLOAT_COPIES / (homework.limits.memory_mb * MB))
-    if step <= 1:
-        return call
-    return with_arguments(
-        call, lambda a: a[::step] if getattr(a, "shape", ())[:1] == largest.shape[:1] else a
-    )
-
-
-def with_arguments(call: Call, change: Callable[[Any], Any]) -> Call:
-    return Call(call.name, tuple(map(change, call.args)), {k: change(v) for k, v in call.kwargs.items()})
-
-
-def _comparable(value: Any) -> Any:
-    """A wrong result as numbers that can be compared with a mistake's, if it is numbers at all."""
-    if isinstance(value, tuple) and len(value) <= MAX_PARTS:
-        parts = tuple(map(_comparable, value))
-        return None if any(part is None for part in parts) else parts
-    array = as_array(value)
-    return (
-        None
-        if array is None or array.size > MAX_EVIDENCE or kind_of(array) == "text"
-        else array.astype(float)
-    )
+def progress_of(student: Student) -> Progress:
+    """Not a method, since every public name of the fixture is one that no answer can have."""
+    return student._progress

@@ -1,14 +1,17 @@
 """Find a homework's checks, and what each is worth.
 
-A check is a pytest function that takes the `student` fixture. The engine calls it directly, which
+A check is a pytest function that uses the `student` fixture. The engine calls it directly, which
 spares every run the start of a pytest session.
 """
 
 import importlib.util
+import inspect
 import itertools
+import math
+import os
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 from types import ModuleType
@@ -16,7 +19,9 @@ from typing import Any
 
 from msgspec import Struct
 
+from autograder.errors import UsageError
 from autograder.homework import Homework, Question
+from autograder.values.handles import is_instance
 
 COURSE_PACKAGES = ("fixtures", "reference")
 POINT_PARTS = 10_000
@@ -27,13 +32,48 @@ class Check(Struct):
     question: Question
     title: str
     hidden: bool
-    run: partial[None]
+    function: partial[None]
+    folder: Path  # in which it runs
+    weight: float = 1
     number: str = ""
     points: float = 0
+
+    def run(self, student: Any) -> None:
+        """As pytest would, with the fixtures that its own file defines."""
+        fixtures = {"student": student, **self.function.keywords}
+
+        def called(function: Callable[..., Any]) -> Any:
+            parameters = inspect.signature(function).parameters.values()
+            names = [p.name for p in parameters if p.default is p.empty and "VAR" not in p.kind.name]
+            return function(**{name: fixture(name) for name in names})
+
+        def fixture(name: str) -> Any:
+            if name not in fixtures:
+                make = inspect.unwrap(inspect.unwrap(self.function.func).__globals__[name])
+                if inspect.isgeneratorfunction(make):
+                    fixtures[name] = next(steps := called(make))
+                    ending.callback(next, steps, None)
+                else:
+                    fixtures[name] = called(make)
+            return fixtures[name]
+
+        with working_in(self.folder), ExitStack() as ending:
+            called(self.function)
 
 
 def suite_file(folder: Path, homework: Homework, hidden: bool) -> Path:
     return folder / "tests" / ("hidden" if hidden else "public") / f"test_{homework.module}.py"
+
+
+@contextmanager
+def working_in(folder: Path) -> Iterator[None]:
+    """So that "fixtures/data.csv" names the same file on every route."""
+    before = os.getcwd()
+    os.chdir(folder)
+    try:
+        yield
+    finally:
+        os.chdir(before)
 
 
 @contextmanager
@@ -47,8 +87,12 @@ def importing_from(folder: Path) -> Iterator[None]:
     before = unload()
     sys.path.insert(0, str(folder))
     importlib.invalidate_caches()
+    for name in (name for name in COURSE_PACKAGES if not (folder / name / "__init__.py").exists()):
+        sys.modules[name] = ModuleType(name)  # or any installed package of that name would come first
+        sys.modules[name].__path__ = [str(folder / name)]
     try:
-        yield
+        with working_in(folder):
+            yield
     finally:
         sys.path.remove(str(folder))
         unload()
@@ -59,6 +103,7 @@ def import_file(path: Path) -> ModuleType:
     spec = importlib.util.spec_from_file_location(f"{path.parent.name}.{path.stem}", path)
     assert spec and spec.loader
     module = importlib.util.module_from_spec(spec)
+    vars(module)["isinstance"] = is_instance
     spec.loader.exec_module(module)
     return module
 
@@ -71,34 +116,42 @@ def question_id_of(check_name: str) -> str:
 
 def load_checks(folder: Path, homework: Homework, only: Callable[[str], object] = bool) -> list[Check]:
     """Public checks in the handout's order, then hidden ones if the folder has them. `only` gets each id."""
+    folder = folder.absolute()
     files = {hidden: suite_file(folder, homework, hidden) for hidden in (False, True)}
     with importing_from(folder):
         modules = {hidden: import_file(path) for hidden, path in files.items() if path.exists()}
-    found = [check for hidden, module in modules.items() for check in _checks_in(module, homework, hidden)]
+    found = [
+        check for hidden, module in modules.items() for check in _checks_in(module, homework, hidden, folder)
+    ]
     checks: list[Check] = []
     for question in homework.questions:
         own = [check for check in found if check.question is question and only(check.id)]
         public, hidden = ([check for check in own if check.hidden == kind] for kind in (False, True))
-        share = homework.public_share if hidden or homework.hidden_checks.get(question.id) else 1
-        _share_out(public, question.points * share)
-        _share_out(hidden, question.points * (1 - share))
+        share = homework.public_share if question.public_share is None else question.public_share
+        share = (share if public else 0) if hidden or homework.hidden_checks.get(question.id) else 1
+        points = 0 if question.all_or_nothing else question.points  # then a row of their own has them
+        _share_out(public, points * share)
+        _share_out(hidden, points * (1 - share))
         for count, check in enumerate(public + hidden, start=1):
             check.number = f"{question.id}.{count}"
             checks.append(check)
     return sorted(checks, key=lambda check: check.hidden)
 
 
-def _checks_in(module: ModuleType, homework: Homework, hidden: bool) -> Iterator[Check]:
+def _checks_in(module: ModuleType, homework: Homework, hidden: bool, folder: Path) -> Iterator[Check]:
     questions = {question.id.lower(): question for question in homework.questions}
     for name, function, marks in _functions_in(module):
         if question := questions.get(question_id_of(name)):
             title = function.__doc__ or name.partition("test_")[2].replace("_", " ")
             cases = _cases(marks)
+            weight = _weight(name, marks)
             for count, case in enumerate(cases, start=1):
                 suffix = f" ({count})" if len(cases) > 1 else ""
                 check_id = f"{'hidden' if hidden else 'public'}/{name}{suffix}"
                 first_line = title.strip().split("\n")[0]
-                yield Check(check_id, question, first_line + suffix, hidden, partial(function, **case))
+                yield Check(
+                    check_id, question, first_line + suffix, hidden, partial(function, **case), folder, weight
+                )
 
 
 def _functions_in(module: ModuleType) -> Iterator[tuple[str, Any, list[Any]]]:
@@ -116,6 +169,13 @@ def _marks(*owners: Any) -> list[Any]:
     return [mark for owner in owners for mark in getattr(owner, "pytestmark", ())]
 
 
+def _weight(name: str, marks: list[Any]) -> float:
+    match next((mark.args for mark in marks if mark.name == "weight"), (1,)):
+        case [int() | float() as weight] if 0 < weight < math.inf:
+            return weight
+    raise UsageError(f"Give the check {name} a weight above 0, as in @pytest.mark.weight(2).")
+
+
 def _cases(marks: list[Any]) -> list[dict[str, Any]]:
     """The keyword arguments of each run that pytest.mark.parametrize asks for."""
     choices = []
@@ -129,9 +189,11 @@ def _cases(marks: list[Any]) -> list[dict[str, Any]]:
 
 
 def _share_out(checks: list[Check], points: float) -> None:
-    """Equal shares in hundredths where that is possible, adding up to exactly `points`."""
-    parts = round(points * POINT_PARTS)
-    unit = 100 if parts % 100 == 0 and parts >= 100 * len(checks) else 1
+    """By weight, in hundredths where that is possible, adding up to exactly `points`."""
+    parts, total = round(points * POINT_PARTS), sum(check.weight for check in checks)
+    unit = 100 if parts % 100 == 0 and all(parts * check.weight >= 100 * total for check in checks) else 1
+    exact = [parts // unit * check.weight / total + 1e-9 for check in checks]
+    left = parts // unit - sum(map(int, exact))
+    rounded_up = sorted(range(len(checks)), key=lambda index: -round(exact[index] % 1, 6))[:left]
     for index, check in enumerate(checks):
-        each, extra = divmod(parts // unit, len(checks))
-        check.points = (each + (index < extra)) * unit / POINT_PARTS
+        check.points = (int(exact[index]) + (index in rounded_up)) * unit / POINT_PARTS

@@ -23,6 +23,11 @@ def feedback(verdict: Verdict, with_hint: bool = True) -> str:
             f"This used your {names}, which fails checks of its own. For your final score it is tried again "
             "with a correct one, so that a mistake costs only once."
         )
+    if not verdict.passed:
+        lines += [
+            f"This uses your {name}, which fails checks of its own in {question}. Mend that first."
+            for name, question in verdict.blamed.items()
+        ]
     if verdict.passed and verdict.attempt.on_part:
         lines.append("Your code needs more memory than the limit on all of this input, so it got part of it.")
     return printable("\n".join(lines))

@@ -15,7 +15,7 @@ SHOWN_NAMES = 8
 BLOCK = re.compile(r"^\S.*(?:\n(?:[ \t)\]}].*)?$)*", re.MULTILINE)
 NOT_CODE = re.compile(r'""".*?(?:"""|\Z)|\'\'\'.*?(?:\'\'\'|\Z)|#[^\n]*', re.DOTALL)
 DEFINITION = re.compile(r"(?:def|class) +(\w+)|(\w+) *(?::[^=\n]{0,200})?=(?!=)")
-STUB_BODY = re.compile(r"(?:pass|\.\.\.|return|return None|raise NotImplementedError.*)")
+STUB_BODY = re.compile(r"(?:pass|\.\.\.|return|return None|raise NotImplementedError.*|def .*:|@\w+)")
 NUMBER_ASSIGNED = re.compile(r"\w+ *= *[-+.\d][-+.\de]*\s*")
 DOCUMENT = re.compile(r"\.(pdf|docx?|odt|pages|rtf|tex|html?|png|jpe?g|heic|webp|tiff?|zip)$", re.IGNORECASE)
 IMPORT = re.compile(r"^[ \t]*(?:import|from|%run) +([\w./, ]+)", re.MULTILINE)
@@ -48,7 +48,12 @@ class _Candidate:
                 if not is_result:
                     self.blocks[defined[1] or defined[2]] = block
         self.functions = set(re.findall(r"\bdef +(\w+)", self.text))
-        self.attempted = {n for n in homework.functions if n in self.blocks and not _is_stub(self.blocks[n])}
+        for name in homework.variables:  # which may be set beside another, or inside a loop
+            setting = re.findall(rf"(?m)^(?:[\w \t,()]*[ \t,(])?{name}\b[\w ,()]*=(?!=).*", self.text)
+            if setting and _is_stub(self.blocks.get(name, f"{name} = ...")):
+                self.blocks[name] = setting[-1]
+        self.parts: dict[str, list[str]] = {}  # other files that hold answers, each with their names
+        self.attempted = {n for n in homework.answers if n in self.blocks and not _is_stub(self.blocks[n])}
         self.answers = self._answers()
 
     def is_scratch_beside(self, other: "_Candidate") -> bool:
@@ -73,9 +78,13 @@ class _Candidate:
 
 
 def _is_stub(block: str) -> bool:
+    if not block.startswith(("def", "class")):
+        return bool(re.fullmatch(r"\w+ *= *(\.\.\.|None)\s*", block))
+    if "def " not in block:
+        return False  # a class without methods is whole as it is
     body = re.split(r":[ \t]*\n", block, maxsplit=1)[-1]
     lines = [line.strip() for line in body.split("\n") if line.strip()]
-    return block.startswith("def") and all(STUB_BODY.fullmatch(line) for line in lines)
+    return all(STUB_BODY.fullmatch(line) for line in lines)
 
 
 def files_run(code: str) -> set[str]:
@@ -91,6 +100,7 @@ def attempted_functions(cells: list[str], homework: Homework) -> set[str]:
 def choose(folder: Path, names: list[str], homework: Homework) -> Submission:
     expected = f"Expected: your notebook {homework.name}.ipynb, or a .py file with the same functions."
     candidates, unreadable = _read_candidates(folder, names, homework)
+    _join_parts(candidates)
     solved = _solved(candidates)
     if unreadable and not solved:
         raise Refusal(" ".join([*unreadable[:SHOWN_NAMES], expected]))
@@ -118,11 +128,12 @@ def choose(folder: Path, names: list[str], homework: Homework) -> Submission:
         and (name in run or not name.lower().endswith((".ipynb", ".pdf")))
     }
     script = PurePosixPath(best.name).name
-    cells = {f"cell {number}" if number else script: code for number, code in best.code.items()}
+    cells = {f"the import of {part}.py": _import_of(part, own) for part, own in best.parts.items()}
+    cells |= {f"cell {number}" if number else script: code for number, code in best.code.items()}
     doubts = unreadable[:SHOWN_NAMES]
     if differing := [other.name for other in scratch if not other.answers <= best.answers][:SHOWN_NAMES]:
         doubts.append(f"Not graded, since they hold far fewer answers than it: {', '.join(differing)}.")
-    notes = list(doubts)
+    notes = [*doubts, *(f"Read {', '.join(own)} from {part}.py." for part, own in best.parts.items())]
     if copies := [other.name for other in solved if other is not best][:SHOWN_NAMES]:
         notes.append(f"Not graded, since they add no answer to it: {', '.join(copies)}.")
     read = [best, *(other for other in candidates if other is not best)]
@@ -196,6 +207,24 @@ def is_handout_file(name: str, homework: Homework) -> bool:
     return bool(re.search(ours, name)) or name.endswith(homework.files)
 
 
+def _join_parts(candidates: list[_Candidate]) -> None:
+    """Scripts of one folder that answer different questions are one piece of work."""
+    solved = [candidate for candidate in candidates if candidate.attempted][: 10 * SHOWN_NAMES]
+    for host in solved:
+        home = posixpath.dirname(host.name)
+        beside = (c for c in solved if c is not host and posixpath.dirname(c.name) == home)
+        parts = [c for c in beside if c.name.endswith(".py") and c.attempted.isdisjoint(host.blocks)]
+        if sum(len(part.attempted) for part in parts) == len({n for part in parts for n in part.attempted}):
+            host.parts = {Path(part.name).stem: sorted(part.attempted) for part in parts}
+            host.imports |= host.parts.keys()
+
+
+def _import_of(module: str, names: list[str]) -> str:
+    if module.isidentifier():
+        return f"from {module} import {', '.join(names)}"
+    return "\n".join(f"{name} = __import__({module!r}).{name}" for name in names)
+
+
 def _solved(candidates: list[_Candidate]) -> list[_Candidate]:
     """What another file imports or runs is a helper: its answers count as that file's."""
     helpers = []
@@ -214,9 +243,10 @@ def _solved(candidates: list[_Candidate]) -> list[_Candidate]:
 
 
 def _refuse_other_homework(candidate: _Candidate, homework: Homework) -> None:
-    own = candidate.functions.intersection(homework.functions)
+    defined = {*candidate.functions, *candidate.blocks}
+    own = defined.intersection(homework.answers)
     for other, functions in homework.others.items():
-        if own.issubset(functions) and len(candidate.functions.intersection(functions)) > len(own):
+        if own.issubset(functions) and len(defined.intersection(functions)) > len(own):
             raise Refusal(
                 f"{candidate.name} is the {other} homework, but this is the autograder for {homework.name}. "
                 f"Hand in {homework.name}.ipynb here."

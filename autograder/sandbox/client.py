@@ -10,21 +10,30 @@ from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from autograder.homework import MB, Homework
 from autograder.sandbox.connection import Connection, Lost
 from autograder.sandbox.isolation import admit_any
 from autograder.sandbox.launcher import Launcher
+from autograder.sandbox.watchdog import Overtime
+from autograder.values import wire
 from autograder.values.arrays import clip
+from autograder.values.link import Link
 from autograder.values.messages import (
     Call,
+    CallBack,
+    Code,
     Dismiss,
     Load,
     Loaded,
+    Message,
     Outcome,
     OverLimit,
     Reading,
+    Replaced,
+    Response,
     StandIn,
-    StandInResult,
     Starting,
 )
 
@@ -52,6 +61,8 @@ class RemoteAnswers:
         self.held_back = 0.0  # seconds of the run that are not to be used yet
         self.readings: tuple[Reading, ...] = ("quick",)
         self.is_settled, self.is_valid = False, True
+        self.uses: dict[str, list[str]] = {}
+        self._replaced: Replaced = {}
         self._launcher, self._homework, self._cells, self._files = launcher, homework, cells, files
         self._limits, self._admit, self._end = homework.limits, admit, end
         self._started = time.monotonic()
@@ -62,7 +73,7 @@ class RemoteAnswers:
         self._unloadable: dict[Reading, str] = {}
         self._spent = self._wasted_loading = 0.0
         self._spent_in_check: dict[str, float] = {}
-        self._littered = self._is_used = self._forks = self._only_needed = False
+        self._littered = self._is_first = self._is_used = self._forks = self._only_needed = False
 
     def __enter__(self) -> "RemoteAnswers":
         return self
@@ -72,7 +83,7 @@ class RemoteAnswers:
 
     def load(self) -> list[str]:
         """Load the submission now, and return notes on what went wrong in it."""
-        self._loaded_worker()
+        self._loaded_worker({}, None)
         notes = self._first_load.notes if self._first_load else list(self._left_out.values())
         notes = [clip(note, MAX_TEXT) for note in notes[:MAX_NOTES]]
         if self._only_needed:
@@ -82,18 +93,26 @@ class RemoteAnswers:
             )
         return notes
 
-    def begin_check(self, reading: Reading, fresh: bool) -> bool:
+    def code(self) -> Code:
+        return Code(self._cells, self._files, self._first_load.unreached if self._first_load else ())
+
+    def begin_check(self, reading: Reading, fresh: bool, replaced: Replaced | None = None) -> bool:
         """Returns whether earlier checks have run in the process that will answer."""
-        if reading != self._reading:
+        replaced = replaced or {}
+        if reading != self._reading or replaced.keys() != self._replaced.keys():
             self._end_worker()  # one at a time, since each may take all the memory
         elif fresh:
             self._reset()
-        self._reading, self._spent_in_check = reading, {}
+        self._reading, self._replaced, self._spent_in_check, self._is_first = reading, replaced, {}, True
         return self._is_used
 
-    def call(self, call: Call, stand_ins: Mapping[str, StandIn], seconds: float) -> Outcome:
-        """A function's calls within one check share `seconds`."""
-        worker = self._loaded_worker()
+    def call(
+        self, call: Call, stand_ins: Mapping[str, StandIn], seconds: float, link: Link | None = None
+    ) -> Outcome:
+        """Within one check, all that is reached through one name shares `seconds`."""
+        if call.operation not in ("", "read") and self._worker is None:
+            return Outcome("crashed", problem="could not be reached: its process had ended.")
+        worker = self._worker if call.operation not in ("", "read") else self._loaded_worker(stand_ins, link)
         if reason := self._unloadable.get(self._reading):
             return Outcome("limit", problem=f"could not be run: {reason}.")
         if worker is None:
@@ -101,8 +120,12 @@ class RemoteAnswers:
         used, before, self._is_used = self._spent_in_check.get(call.name, 0), worker.watchdog.spent, True
         try:
             with self._allowing(worker, seconds - used):
-                worker.send(Call(call.name, call.args, call.kwargs, list(stand_ins)))
-                return self._outcome(worker, stand_ins)
+                is_first, self._is_first = self._is_first, False
+                worker.send(replace(call, stand_ins=list(stand_ins), is_first=is_first), link)
+                outcome = self._outcome(worker, stand_ins, link)
+            if call.plain and link and link.resolved:  # a handle where data is wanted stands for nothing
+                outcome.value, outcome.changed = wire.copy((outcome.value, outcome.changed))
+            return outcome
         except Lost as lost:
             self._end_worker()
             return (Lost("run") if self._seconds_left() <= 0 else lost).outcome(self._limits, seconds)
@@ -138,21 +161,38 @@ class RemoteAnswers:
             self._spent += self._worker.watchdog.spent
         self._worker, self._littered, self._is_used = None, False, False
 
-    def _outcome(self, worker: Connection, stand_ins: Mapping[str, StandIn]) -> Outcome:
+    def _outcome(self, worker: Connection, stand_ins: Mapping[str, StandIn], link: Link | None) -> Outcome:
+        match self._next_report(worker, stand_ins, link):
+            case OverLimit(limit) | Outcome("memory" as limit):
+                worker.abandon(limit)
+            case Outcome() as outcome if outcome.kind not in JUDGES_OWN:
+                self._littered |= outcome.littered
+                outcome.printed = clip(outcome.printed, self._limits.output_characters + 10)
+                return replace(
+                    outcome, problem=clip(outcome.problem, MAX_TEXT), exception=clip(outcome.exception, 100)
+                )
+        worker.reject()
+
+    def _next_report(
+        self, worker: Connection, stand_ins: Mapping[str, StandIn], link: Link | None
+    ) -> Message:
+        """The next message that is not a question. Those before it are answered."""
         while True:
-            match worker.receive():
+            match message := worker.receive(link):
                 case Call(name, args, kwargs) if name in stand_ins:
                     with worker.watchdog.paused():
-                        result = stand_ins[name](args, kwargs)
-                    worker.send(StandInResult(result))
-                case OverLimit(limit) | Outcome("memory" as limit):
-                    worker.abandon(limit)
-                case Outcome(kind, value, problem, exception, printed, littered) if kind not in JUDGES_OWN:
-                    self._littered |= littered
-                    printed = clip(printed, self._limits.output_characters + 10)
-                    return Outcome(kind, value, clip(problem, MAX_TEXT), clip(exception, 100), printed)
+                        response = Response(stand_ins[name](args, kwargs))
+                case CallBack() if link:
+                    try:
+                        with worker.watchdog.charging_judge():
+                            response = link.call_back(message)
+                    except Overtime:
+                        worker.abandon("time")
+                    except wire.Malformed:
+                        worker.reject()
                 case _:
-                    worker.reject()
+                    return message
+            worker.send(response, link)
 
     def _seconds_left(self) -> float:
         spent = self._spent + (self._worker.watchdog.spent if self._worker else 0)
@@ -164,21 +204,21 @@ class RemoteAnswers:
     def _allowing(self, worker: Connection, seconds: float) -> AbstractContextManager[None]:
         return worker.watchdog.allowing(min(seconds, self._seconds_left()), self._end - self.held_back)
 
-    def _loaded_worker(self) -> Connection | None:
+    def _loaded_worker(self, stand_ins: Mapping[str, StandIn], link: Link | None) -> Connection | None:
         if self._worker and (self._worker.watchdog.exceeded or self._seconds_left() <= 0):
             self._end_worker()  # between two calls, which is not the next call's fault
         while self._worker is None and self._reading not in self._unloadable and self._seconds_left() > 0:
             worker = self._worker = Connection(self._launcher, self._files, self._limits)
             self.isolation = worker.isolation
             self._admit(worker.isolation)
-            if not self._load_in(worker):
+            if not self._load_in(worker, stand_ins, link):
                 self._end_worker()
                 self._spent += RELOAD_SECONDS
                 self._wasted_loading += worker.watchdog.spent + RELOAD_SECONDS
                 self._only_needed = self._wasted_loading > self._limits.loading_seconds
         return self._worker
 
-    def _load_in(self, worker: Connection) -> bool:
+    def _load_in(self, worker: Connection, stand_ins: Mapping[str, StandIn], link: Link | None) -> bool:
         limits, running = self._limits, None
         seconds = max(limits.statement_seconds, limits.call_seconds)
         try:
@@ -186,7 +226,7 @@ class RemoteAnswers:
                 worker.send(self._load_request())
             while self._seconds_left() > 0:
                 with self._allowing(worker, seconds):
-                    message = worker.receive()
+                    message = self._next_report(worker, stand_ins, link)
                 match message:
                     case Starting():
                         running = message
@@ -213,6 +253,9 @@ class RemoteAnswers:
                 self._left_out[running.statement] = (
                     f"{clip(running.place)}\n  This {reason}, so it was left out."
                 )
+        except BaseException:
+            self._end_worker()  # it is waiting for a stand-in
+            raise
         return False
 
     def _note_load(self, worker: Connection, loaded: Loaded) -> None:
@@ -221,6 +264,7 @@ class RemoteAnswers:
             self.trouble = self.trouble or worker.trouble()
         if self._first_load is None:
             self._first_load, self.is_settled, self.is_valid = loaded, loaded.is_settled, loaded.is_valid
+            self.uses = loaded.uses
             self.readings = tuple(dict.fromkeys(("quick", *loaded.further)))
 
     def _load_request(self) -> Load:
@@ -228,7 +272,9 @@ class RemoteAnswers:
         return Load(
             cells=self._cells,
             given=[cell.source for cell in homework.handout if cell.role == "given"],
-            functions=list(homework.signatures),
+            functions=homework.callables,
+            variables=homework.variables,
+            replaced=self._replaced,
             packages=list(homework.packages),
             modules=list(homework.modules),
             reading=self._reading,

@@ -4,7 +4,7 @@ import re
 import shutil
 import signal
 from collections.abc import Mapping
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from functools import partial
 from pathlib import Path
 from typing import Literal, NoReturn
@@ -13,6 +13,7 @@ from autograder.homework import MB, Limits
 from autograder.sandbox.launcher import Launcher, remove_folder
 from autograder.sandbox.watchdog import Limit, Watchdog
 from autograder.values import messages, wire
+from autograder.values.link import Link
 from autograder.values.messages import Ending, Message, Outcome
 
 Cause = Limit | Literal["result", "crashed"]
@@ -69,15 +70,17 @@ class Connection:
         assert isinstance(ready, messages.Ready)
         self.isolation = ready.isolation
 
-    def send(self, message: Message) -> None:
+    def send(self, message: Message, link: Link | None = None) -> None:
         try:
-            wire.write(self._process.requests, messages.encode(message))
+            wire.write(self._process.requests, messages.encode(message, objects=link))
         except OSError:
             self._lose()
 
-    def receive(self) -> Message:
+    def receive(self, link: Link | None = None) -> Message:
         try:
-            return messages.receive(self._process.replies, messages.Reply, self._limits.result_mb * MB)
+            with link.reading() if link else nullcontext():
+                limit = self._limits.result_mb * MB
+                return messages.receive(self._process.replies, messages.Reply, limit, link)
         except (EOFError, OSError):
             self._lose()
         except wire.TooLarge:

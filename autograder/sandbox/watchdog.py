@@ -6,6 +6,7 @@ time, and one that sleeps while the judge waits pays for the time that passes.
 
 import math
 import os
+import signal
 import stat
 import sys
 import threading
@@ -21,6 +22,10 @@ Limit = Literal["time", "run", "memory", "processes", "disk"]
 
 TICK_SECONDS = 0.25
 BYTES_PER_FILE = 64 * 1024  # so that endless empty files reach the disk limit too
+
+
+class Overtime(BaseException):
+    """Not an Exception, which a function that is called back would pass on to the submission."""
 
 
 class Watchdog:
@@ -39,20 +44,42 @@ class Watchdog:
     @contextmanager
     def allowing(self, seconds: float, end: float = math.inf) -> Iterator[None]:
         """`end` is a time.monotonic() at which the worker is killed, whatever it has been charged."""
-        self._deadline, self._end = self.spent + seconds, end
+        before, was_paused = (self._deadline, self._end), self._paused_at is not None
+        self._deadline, self._end = min(self.spent + seconds, self._deadline), end
+        self._pause(False)
         try:
             yield
         finally:
-            self._deadline = self._end = math.inf
+            self._deadline, self._end = before
+            self._pause(was_paused)
 
     @contextmanager
     def paused(self) -> Iterator[None]:
         """While the worker waits for the judge."""
-        started = self._paused_at = time.monotonic()
+        self._pause(True)
         try:
             yield
         finally:
-            self._paused_seconds, self._paused_at = self._paused_seconds + time.monotonic() - started, None
+            self._pause(False)
+
+    @contextmanager
+    def charging_judge(self) -> Iterator[None]:
+        """While the judge computes on the submission's arguments. Raises Overtime if that takes too long."""
+        started, can_stop = time.thread_time(), threading.current_thread() is threading.main_thread()
+        if can_stop := can_stop and hasattr(signal, "setitimer") and self._deadline < math.inf:
+            signal.signal(signal.SIGVTALRM, _overtime)
+            outer = signal.setitimer(signal.ITIMER_VIRTUAL, max(self._deadline - self.spent, TICK_SECONDS))
+        try:
+            yield
+        finally:
+            if can_stop:
+                signal.setitimer(signal.ITIMER_VIRTUAL, *outer)
+            self.spent += time.thread_time() - started
+
+    def _pause(self, paused: bool) -> None:
+        now = time.monotonic()
+        self._paused_seconds += now - (self._paused_at or now)
+        self._paused_at = now if paused else None
 
     def stop(self) -> None:
         self._stopped.set()
@@ -112,6 +139,10 @@ class Watchdog:
             with suppress(OSError):
                 states.add((task / "stat").read_bytes().rpartition(b") ")[2][:1])
         return b"R" in states or (b"D" in states and used > 0)
+
+
+def _overtime(*details: object) -> None:
+    raise Overtime
 
 
 def _read(family: list[Any], fact: Callable[[Any], Any]) -> list[Any]:

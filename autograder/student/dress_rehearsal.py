@@ -39,7 +39,7 @@ def differences(
     passed_there = {row.number for row in results.tests if row.status == "passed"}
     for question in homework.questions:
         if worse := [row for row in _failed(results, question.id) if row.number in passed_here]:
-            edited = " and ".join(name for name in question.functions if name in not_run)
+            edited = " and ".join(name for name in question.answers if name in not_run)
             cause = f"\nThe saved {edited} is not the code that you last ran." * bool(edited)
             yield f"{question.id} passes here, but loses points in the upload.\n{worse[0].output}{cause}"
     if passed_here - passed_there:

@@ -146,7 +146,7 @@ def _unanswered(
     attempted = attempted_functions(code, homework) | attempted_functions(helping, homework)
     asked = written_questions(homework)
     for question in homework.questions:
-        missing = [f"code for {name}" for name in question.functions if name not in attempted]
+        missing = [f"code for {name}" for name in question.answers if name not in attempted]
         missing += answers.get(question.id, Answer()).missing(asked.get(question.id, set()))
         if missing:
             name = question.id + " (optional)" * question.optional

@@ -3,7 +3,7 @@
 import linecache
 import sys
 import traceback
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -11,10 +11,15 @@ from autograder.judge.engine import Judge
 from autograder.judge.exam import Exam
 from autograder.judge.suite import Check
 from autograder.judge.verdict import Verdict
+from autograder.student import frontend
+from autograder.student.answer_files import reload_files
 from autograder.student.open_notebook import watch_cells
 from autograder.student.scorecard import Scorecard
+from autograder.values import wire
+from autograder.values.messages import Code
 from autograder.worker.calling import Namespace
 from autograder.worker.local import LocalAnswers
+from autograder.worker.variables import keep_variables, means_question
 
 
 class Stopped(KeyboardInterrupt):
@@ -31,26 +36,33 @@ class Grader:
         self._exam = Exam.load(self._handout)
         self._namespace: Namespace = sys._getframe(1).f_globals
         self._home = Path.cwd()
+        self._kept: Namespace = {}  # variables, as they stood when their question was last checked
         watch_cells()
 
     def check(self, question: str) -> Scorecard | None:
         """Run the public checks of one question, such as "3c"."""
         ids = [known.id for known in self._exam.homework.questions]
-        wanted = str(question).strip().lower()
-        matches = [known for known in ids if wanted in (known.lower(), f"q{known.lower()}")]
+        matches = [known for known in ids if means_question(question, known)]
         if not matches:
             print(f"There is no question {question!r}. The questions are {', '.join(ids)}.")
             return None
-        return self._run([check for check in self._exam.checks if check.question.id in matches])
+        notes = reload_files(self._exam.homework, self._namespace)
+        variables = [name for name, known in self._exam.homework.variables.items() if known in matches]
+        keep_variables(self._kept, self._namespace, variables)
+        return self._run(
+            [check for check in self._exam.checks if check.question.id in matches], notes, matches
+        )
 
     def check_all(self) -> Scorecard:
         """Run every public check."""
-        return self._run(self._exam.checks)
+        notes = [*reload_files(self._exam.homework, self._namespace), *self._changed_variables()]
+        return self._run(self._exam.checks, notes, self._exam.homework.hidden_checks)
 
     def export(self, notebook: str | None = None) -> None:
         """Write the zip to upload and the PDF of your answers, and grade the zip as the autograder will."""
         from autograder.student.export import export
 
+        reload_files(self._exam.homework, self._namespace)
         with self._stoppable():
             export(self._exam.homework, self._handout, self._home, notebook, self._live_verdicts)
 
@@ -62,11 +74,11 @@ class Grader:
         except NotImplementedError:
             print("This cell shows its result once the functions that it calls are written.")
 
-    def _run(self, checks: list[Check]) -> Scorecard:
+    def _run(self, checks: list[Check], notes: list[str], questions: Iterable[str]) -> Scorecard:
         answers = self._answers()
         with self._stoppable():
             verdicts = Judge(self._exam, answers).run_public(checks)
-        card = Scorecard(self._exam.homework, verdicts, answers.notes())
+        card = Scorecard(self._exam.homework, verdicts, [*notes, *answers.notes()], questions)
         card.show()
         return card
 
@@ -74,7 +86,26 @@ class Grader:
         return Judge(self._exam, self._answers()).run_public(self._exam.checks, hints=False)
 
     def _answers(self) -> LocalAnswers:
-        return LocalAnswers(self._namespace, self._exam.homework, like_gradescope=True)
+        answers = LocalAnswers(self._namespace, self._exam.homework, like_gradescope=True)
+        answers.kept.update(self._kept)
+        answers.code = self._code
+        return answers
+
+    def _code(self) -> Code:
+        """Every cell that this kernel has run, and the student's own modules."""
+        shell = frontend.shell()
+        history = shell.history_manager.input_hist_raw if shell else []
+        files = {path.name: path for folder in (self._handout, self._home) for path in folder.glob("*.py")}
+        return Code({f"In [{count}]": source for count, source in enumerate(history)}, files)
+
+    def _changed_variables(self) -> Iterator[str]:
+        for name, value in self._kept.items():
+            if wire.dumps(value) != wire.dumps(self._namespace.get(name)):
+                question = self._exam.homework.variables[name]
+                yield (
+                    f'{name} has changed since grader.check("{question}"). It is graded as it stands at that '
+                    "cell: if the new value is your answer, set it above that cell, and run both."
+                )
 
     @contextmanager
     def _stoppable(self) -> Iterator[None]:

@@ -112,7 +112,7 @@ def _only_candidate(homework: Homework, folder: Path) -> Path:
 def _has_work(cells: list[Cell], homework: Homework) -> bool:
     attempted = attempted_functions([cell.text() for cell in cells if cell.cell_type == "code"], homework)
     has_prose = any(entry.kind in ("markdown", "typed") for entry in file_cells(cells, homework))
-    return has_prose or not attempted.isdisjoint(homework.functions)
+    return has_prose or not attempted.isdisjoint(homework.answers)
 
 
 def not_as_run(cells: list[str]) -> dict[str, float]:

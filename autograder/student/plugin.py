@@ -10,14 +10,18 @@ from autograder.errors import Refusal
 from autograder.homework import handout_files
 from autograder.judge.engine import Judge
 from autograder.judge.exam import Exam
+from autograder.judge.student import Student
+from autograder.judge.suite import Check
+from autograder.judge.verdict import Verdict
 from autograder.judge.wording import printable
 from autograder.read.submission import Submission, choose
 from autograder.sandbox.client import RemoteAnswers
 from autograder.sandbox.launcher import open_launcher
-from autograder.student.collect import CheckFile
+from autograder.student.collect import Checks
 from autograder.student.scorecard import Scorecard
 from autograder.student.workfiles import files_beside, find_notebook
 
+DEBUGGING = ("usepdb", "trace", "showlocals", "setupshow")  # these options need pytest's own run of a check
 SESSION = pytest.StashKey[tuple[Judge, list[str]]]()
 
 
@@ -27,17 +31,36 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     )
 
 
-@pytest.hookimpl(tryfirst=True)
-def pytest_pycollect_makemodule(module_path: Path, parent: pytest.Collector) -> CheckFile | None:
-    config = parent.config
-    if module_path.parent != config.rootpath / "tests" / "public":
-        return None
-    if SESSION not in config.stash:
-        try:
-            config.stash[SESSION] = _start(config)
-        except Refusal as refusal:
-            pytest.exit(str(refusal), pytest.ExitCode.USAGE_ERROR)
-    return CheckFile.from_parent(parent, path=module_path, judge=config.stash[SESSION][0])
+def pytest_configure(config: pytest.Config) -> None:
+    config.pluginmanager.register(_StudentsChecks(config))
+
+
+class _StudentsChecks(Checks):
+    def __init__(self, config: pytest.Config) -> None:
+        super().__init__(config)
+        self._config = config
+        self.gives_verdicts = not any(config.getoption(name, None) for name in DEBUGGING)
+
+    def suite_of(self, path: Path) -> tuple[Path, list[Check]] | None:
+        is_suite = path.parent == self._config.rootpath / "tests" / "public"
+        return (self._config.rootpath, self._judge.exam.checks) if is_suite else None
+
+    def fixture_for(self, path: Path, check: Check | None) -> Student:
+        if check:
+            return self._judge.begin(Verdict(check=check))
+        return self._judge.unscripted()
+
+    def verdict_on(self, check: Check) -> Verdict:
+        return self._judge.run([check])[0]
+
+    @property
+    def _judge(self) -> Judge:
+        if SESSION not in self._config.stash:
+            try:
+                self._config.stash[SESSION] = _start(self._config)
+            except Refusal as refusal:
+                pytest.exit(str(refusal), pytest.ExitCode.USAGE_ERROR)
+        return self._config.stash[SESSION][0]
 
 
 def pytest_terminal_summary(terminalreporter: Any, config: pytest.Config) -> None:

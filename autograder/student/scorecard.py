@@ -2,7 +2,7 @@
 
 import re
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from html import escape
 
 from autograder.homework import Homework
@@ -16,8 +16,16 @@ NUMBER, UNBROKEN = re.compile(r"-?[0-9.]{1,30}e-[0-9]+"), r'<span style="white-s
 
 
 class Scorecard:
-    def __init__(self, homework: Homework, verdicts: list[Verdict], notes: Sequence[str] = ()) -> None:
+    def __init__(
+        self,
+        homework: Homework,
+        verdicts: list[Verdict],
+        notes: Sequence[str] = (),
+        questions: Iterable[str] = (),
+    ) -> None:
+        """`questions` were asked about, whether or not they have public checks."""
         self.verdicts = verdicts
+        self._questions = {*questions, *(verdict.check.question.id for verdict in verdicts)}
         self._homework, self._notes = homework, notes
         self._shown_in: int | None = None  # the number of a cell's run
 
@@ -26,14 +34,21 @@ class Scorecard:
         return all(verdict.passed for verdict in self.verdicts)
 
     def summary(self) -> str:
-        if not self.verdicts:
+        hidden = sum(self._homework.hidden_checks.get(question, 0) for question in self._questions)
+        if not (self.verdicts or hidden):
             return "No public checks here. A person marks written answers and figures, from your PDF."
         passed = sum(verdict.passed for verdict in self.verdicts)
-        questions = {verdict.check.question.id: verdict.check.question for verdict in self.verdicts}
-        hidden = sum(self._homework.hidden_checks.get(question, 0) for question in questions)
-        text = f"{passed} of {len(self.verdicts)} public checks pass."
+        text = (
+            f"{passed} of {len(self.verdicts)} public checks pass."
+            if self.verdicts
+            else "No public checks here."
+        )
         if hidden:
-            text += f" {hidden} hidden check{'s' * (hidden > 1)} will run too, after you hand in."
+            too = " too" * bool(self.verdicts)
+            text += f" {hidden} hidden check{'s' * (hidden > 1)} will run{too}, after you hand in."
+        for question in self._homework.questions:
+            if question.all_or_nothing and question.id in self._questions:
+                text += f" {question.id} gives its {question.points:g} points only if all of its checks pass."
         return text
 
     def __repr__(self) -> str:
@@ -74,5 +89,12 @@ class Scorecard:
             message = feedback(verdict, with_hint=above is None or verdict.hint != above.hint)
             is_repeat = above is not None and verdict.message == above.message
             points = verdict.check.points
-            yield verdict, f"{points * verdict.passed:g} / {points:g}", message * (not is_repeat)
+            score = (
+                f"{points * verdict.passed:g} / {points:g}"
+                if points
+                else "passed"
+                if verdict.passed
+                else "failed"
+            )
+            yield verdict, score, message * (not is_repeat)
             above = verdict if not verdict.passed else above

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from autograder.values.tables import is_pandas
-from autograder.values.wire import Opaque
+from autograder.values.wire import Opaque, Remote
 
 SHOWN_CHARACTERS = 300
 SHOWN_ENTRIES = 12
@@ -73,6 +73,14 @@ def show(value: Any) -> str:
     match value:
         case np.random.Generator():
             return "<a Generator>"
+        case Remote():
+            return f"<{type(value).__name__}>"
+        case dict() if len(value) <= SHOWN_ENTRIES:
+            return clip("{" + ", ".join(f"{show(k)}: {show(v)}" for k, v in value.items()) + "}", 160)
+        case dict():
+            return f"<{len(value)} entries>"
+        case _ if callable(value):
+            return f"<{getattr(value, '__name__', 'a function').strip('<>')}>"
         case np.ndarray() if value.size > SHOWN_ENTRIES:
             return f"<{value.dtype} array of shape {value.shape}>"
         case np.ndarray() | np.generic() if type(value.tolist()) is not type(value):
@@ -84,6 +92,10 @@ def show(value: Any) -> str:
             return f"{value:.6g}"
         case str():
             return clip(repr(value), 60)
+    if is_pandas(value) and value.size <= SHOWN_ENTRIES and hasattr(value, "iloc"):
+        return (
+            f"{type(value).__name__}({show(value.to_dict('list') if value.ndim == 2 else value.to_dict())})"
+        )
     return f"<{noun(value)}>" if is_pandas(value) or isinstance(value, Opaque) else clip(str(value), 160)
 
 

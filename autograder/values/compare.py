@@ -20,6 +20,7 @@ class Tolerance(NamedTuple):
     relative: float = 1e-4
     absolute: Any = 1e-4
     scaled: bool = False
+    ordered: bool = False  # the order of a table's rows and columns counts
 
 
 class Pair(NamedTuple):
@@ -37,18 +38,18 @@ class Pair(NamedTuple):
 
 
 def pairs(
-    received: Any, expected: Any, label: str = "the result", names: Sequence[str] = ()
+    received: Any, expected: Any, label: str = "the result", names: Sequence[str] = (), ordered: bool = False
 ) -> Iterator[Pair]:
     """The one walk over two values. Raises Failure where they differ in structure."""
     if isinstance(expected, dict):
         entries = forms.entries_of(received, expected, label)
         for key in expected:
-            yield from pairs(entries[key], expected[key], f"{label}[{key!r}]")
+            yield from pairs(entries[key], expected[key], f"{label}[{key!r}]", ordered=ordered)
     elif isinstance(expected, set | frozenset):
         ours, theirs = (dict.fromkeys(sorted(s, key=repr)) for s in (forms.set_of(received, label), expected))
         forms.require_labels(ours, theirs, label, "item")
     elif is_pandas(expected) and hasattr(expected, "iloc"):
-        yield from _table_pairs(received, expected, label)
+        yield from _table_pairs(received, expected, label, ordered)
     elif not isinstance(received, tuple) and (wanted := as_array(expected)) is not None:
         array = as_array(received)
         if array is None:
@@ -58,22 +59,55 @@ def pairs(
         yield Pair(label, array, wanted)
     elif (items := items_of(expected)) is not None:
         for (name, part), item in zip(forms.parts_of(received, len(items), label, names), items, strict=True):
-            yield from pairs(part, item, name)
+            yield from pairs(part, item, name, ordered=ordered)
     elif not (isinstance(received, type(expected)) and np.array_equal(received, expected)):
         raise Failure(f"{label} is {show(received)}, expected {show(expected)}.")
 
 
-def _table_pairs(received: Any, expected: Any, label: str) -> Iterator[Pair]:
-    table = forms.table_of(received, expected.columns if expected.ndim == 2 else None, label)
+def _table_pairs(received: Any, expected: Any, label: str, ordered: bool) -> Iterator[Pair]:
+    table = forms.table_of(received, expected.ndim, label)
+    if expected.ndim == 2:
+        table = table.iloc[:, _places(table.columns, expected.columns, label, "column", ordered)]
     rows = expected.index.tolist()
-    # Rows that pandas numbered by itself may be matched by their order, since their labels say nothing.
-    if type(expected.index).__name__ == "RangeIndex" and len(table) == len(rows):
+    # Labels that pandas numbered by itself say nothing, so such rows may be known in other ways.
+    if type(expected.index).__name__ == "RangeIndex":
+        if len(table) != len(rows):
+            raise Failure(f"{label} has {len(table):,} rows, expected {len(rows):,}.")
         in_order = list(_column_pairs(table, expected, label))
-        if set(map(str, table.index)) != set(map(str, rows)) or not any(
-            excess(p, Tolerance()).any() for p in in_order
-        ):
+        if not any(excess(pair, Tolerance()).any() for pair in in_order):
             return iter(in_order)
-    return _column_pairs(table.iloc[forms.positions(table.index, rows, label, "row")], expected, label)
+        ours, theirs = _row_keys(table, expected), _row_keys(expected, expected)
+        if len(set(theirs)) == len(rows) and set(ours) == set(theirs):
+            return _column_pairs(table.iloc[_places(ours, theirs, label, "row", ordered)], expected, label)
+        if ordered or set(map(str, table.index)) != set(map(str, rows)):
+            return iter(in_order)
+    return _column_pairs(table.iloc[_places(table.index, rows, label, "row", ordered)], expected, label)
+
+
+def _row_keys(table: Any, expected: Any) -> list[str]:
+    """What tells rows apart in a table of several columns: their entries that are not measurements."""
+    if expected.ndim == 1 or expected.shape[1] == 1:
+        return []
+    for kinds in ("OMb", "OMbiu"):
+        columns = [index for index, dtype in enumerate(expected.dtypes) if dtype.kind in kinds]
+        if len(set(_row_texts(expected, columns))) == len(expected):
+            break
+    return _row_texts(table, columns)
+
+
+def _row_texts(table: Any, columns: list[int]) -> list[str]:
+    rows = table.iloc[:, columns].itertuples(index=False, name=None)
+    return [", ".join(str(entry).removesuffix(".0") for entry in row) for row in rows]
+
+
+def _places(labels: Any, wanted: Any, label: str, what: str, ordered: bool) -> list[int]:
+    places = forms.positions(labels, wanted, label, what)
+    for index in (index for index, place in enumerate(places) if ordered and place != index):
+        raise Failure(
+            f"{label} has its {what}s in another order: {what} number {index + 1} is "
+            f"{show(list(labels)[index])}, expected {show(list(wanted)[index])}."
+        )
+    return places
 
 
 def _column_pairs(table: Any, expected: Any, label: str) -> Iterator[Pair]:
@@ -102,7 +136,10 @@ def excess(pair: Pair, tolerance: Tolerance) -> np.ndarray:
     received, expected = pair.received, pair.expected
     kinds = kind_of(received), kind_of(expected)
     is_rounded = kinds[1] == "real" and (np.abs(expected) > forms.LARGEST_EXACT).any()
-    if "text" in kinds or (kinds[0] == "whole" and not is_rounded):
+    is_wide = (
+        np.max(tolerance.absolute) >= 1 or tolerance.relative >= OWN_SCALE
+    )  # meant for whole numbers too
+    if "text" in kinds or (kinds[0] == "whole" and not (is_rounded or is_wide)):
         return np.asarray(received != expected, float)
     received, expected = received.astype(float, copy=False), expected.astype(float, copy=False)
     with np.errstate(all="ignore"):
@@ -130,7 +167,8 @@ def _by_scale(received: np.ndarray, distance: np.ndarray, size: np.ndarray, abso
 
 def agree(received: Any, expected: Any, tolerance: Tolerance) -> bool:
     try:
-        return not any(excess(pair, tolerance).any() for pair in pairs(received, expected))
+        compared = pairs(received, expected, ordered=tolerance.ordered)
+        return not any(excess(pair, tolerance).any() for pair in compared)
     except Failure:
         return False
 
@@ -138,7 +176,8 @@ def agree(received: Any, expected: Any, tolerance: Tolerance) -> bool:
 def difference(received: Any, expected: Any, tolerance: Tolerance, label: str, names: Sequence[str]) -> str:
     """The worst entry of two values that do not agree."""
     try:
-        measured = [(pair, excess(pair, tolerance)) for pair in pairs(received, expected, label, names)]
+        compared = pairs(received, expected, label, names, tolerance.ordered)
+        measured = [(pair, excess(pair, tolerance)) for pair in compared]
     except Failure as failure:
         return str(failure)
     pair, errors = max(measured, key=lambda item: item[1].max(initial=0))

@@ -1,7 +1,7 @@
 """Judge a result's type and shape, and bring every right way of holding it into one form.
 
 A form is plain data: a tuple or dict of forms, or a list [kind, shape]. The kind is "whole", "real" or
-"text" for an array or a single value, else "set", "series", or "table", whose shape is its column labels.
+"text" for an array or a single value, else "set", "series", "table", or "any" for what is left as it is.
 """
 
 import math
@@ -12,9 +12,11 @@ import numpy as np
 
 from autograder.errors import Failure
 from autograder.values.arrays import as_array, items_of, kind_of, noun, show
+from autograder.values.handles import Handle, copy_of
 from autograder.values.tables import is_pandas
 
 Form = Any
+ANY: Form = ["any", ()]
 LARGEST_EXACT = 2**53
 ROUNDING = 1e-5  # a float this near to a whole number is that number
 MAX_PARTS = 16  # a longer tuple is an array
@@ -27,17 +29,26 @@ def form_of(value: Any) -> Form:
     if isinstance(value, set | frozenset):
         return ["set", ()]
     if is_pandas(value) and hasattr(value, "iloc"):
-        return ["table", tuple(value.columns)] if value.ndim == 2 else ["series", ()]
+        return ["table" if value.ndim == 2 else "series", ()]
     array = None if isinstance(value, tuple) and len(value) <= MAX_PARTS else as_array(value)
     if array is not None:
         return [kind_of(array), array.shape]
     if isinstance(value, list | tuple):
         return tuple(map(form_of, value))
-    raise TypeError(f"A result and its parts must be numbers, text, arrays or tables. One is {noun(value)}.")
+    return ANY
+
+
+def kinds_in(form: Form) -> set[str]:
+    if isinstance(form, tuple | dict):
+        return set().union(*map(kinds_in, form.values() if isinstance(form, dict) else form))
+    return {form[0]}
 
 
 def conform(value: Any, form: Form, label: str = "the result", names: Sequence[str] = ()) -> Any:
     """The value in the form's own structure, with int64, float64 or text in it. Raises Failure otherwise."""
+    if form == ANY:
+        return value
+    value = copy_of(value) if isinstance(value, Handle) else value
     if isinstance(form, tuple):
         parts = parts_of(value, len(form), label, names)
         return tuple(conform(part, inner, name) for (name, part), inner in zip(parts, form, strict=True))
@@ -48,7 +59,7 @@ def conform(value: Any, form: Form, label: str = "the result", names: Sequence[s
     if kind == "set":
         return set_of(value, label)
     if kind in ("table", "series"):
-        return table_of(value, shape if kind == "table" else None, label)
+        return table_of(value, 2 if kind == "table" else 1, label)
     array = as_array(value)
     if array is None or (array.size and (kind_of(array) == "text") != (kind == "text")):
         raise Failure(f"{label} is {noun(value)}, expected {_wanted(kind, shape)}.")
@@ -90,11 +101,10 @@ def set_of(value: Any, label: str) -> set[Any]:
     return set(value)
 
 
-def table_of(value: Any, columns: Sequence[Any] | None, label: str) -> Any:
-    """A DataFrame with these columns in this order, or without any, a Series."""
-    if not (is_pandas(value) and hasattr(value, "iloc") and value.ndim == (1 if columns is None else 2)):
-        raise Failure(f"{label} is {noun(value)}, expected a {'Series' if columns is None else 'DataFrame'}.")
-    return value if columns is None else value.iloc[:, positions(value.columns, columns, label, "column")]
+def table_of(value: Any, dimensions: int, label: str) -> Any:
+    if not (is_pandas(value) and hasattr(value, "iloc") and value.ndim == dimensions):
+        raise Failure(f"{label} is {noun(value)}, expected a {'Series' if dimensions == 1 else 'DataFrame'}.")
+    return value
 
 
 def positions(labels: Iterable[Any], wanted: Iterable[Any], label: str, what: str) -> list[int]:

@@ -1,7 +1,8 @@
 """All that the judge and a worker say to each other."""
 
-from collections.abc import Callable, Iterator
-from typing import Any, Literal
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
 
 import msgspec
 from msgspec import Struct
@@ -16,7 +17,18 @@ Ending = Literal[
     "returned", "missing", "stub", "undefined", "raised", "crashed", "time", "memory", "limit", "cut off"
 ]
 # Answers for an earlier function: (args, kwargs) -> a tuple of the one result, or () if it has none.
+# If that changed any arguments, they follow the result, as in Outcome.changed.
 StandIn = Callable[[tuple[Any, ...], dict[str, Any]], tuple[Any, ...]]
+# Earlier answers to replace while loading: a variable by the tuple's one value, a function by a stand-in.
+Replaced = dict[str, tuple[Any, ...]]
+
+
+class Code(NamedTuple):
+    """A submission's text."""
+
+    cells: dict[str, str]  # by the name that messages give the cell
+    files: Mapping[str, Path] = {}
+    unreached: Sequence[int] = ()  # statements, as in Loaded
 
 
 class Message(Struct, array_like=True, tag=True):
@@ -32,7 +44,9 @@ class Ready(Message):
 class Load(Message):
     cells: dict[str, str]  # code, by the name that messages give the cell
     given: list[str]  # the handout's own code cells
-    functions: list[str]
+    functions: list[str]  # and classes
+    variables: dict[str, str]  # each with the id of its question
+    replaced: Replaced
     packages: list[str]
     modules: list[str]  # that those packages provide
     reading: Reading
@@ -56,17 +70,37 @@ class Loaded(Message):
     is_settled: bool  # the answers are plain functions of their arguments, and Jupyter defines them all
     is_valid: bool  # Python could read every cell
     forks: bool  # whether `Dismiss` brings back the state after loading
+    uses: dict[str, list[str]] = {}  # by answer: the others that it may rest on
 
 
 class Call(Message):
-    name: str
+    name: str  # of one of the student's globals, or of that through which a handle was reached
     args: tuple[Any, ...]
     kwargs: dict[str, Any]
     stand_ins: list[str] = []
+    operation: str = ""  # instead of calling `name`: "read" it, or one of worker/objects.py on `args`
+    plain: bool = True  # the result is to hold no handle
+    report_changes: bool = False
+    is_first: bool = False  # of its check: earlier handles are void
+
+    @property
+    def arguments(self) -> dict[int | str, Any]:
+        return {**dict(enumerate(self.args)), **self.kwargs}  # type: ignore[dict-item]
 
 
-class StandInResult(Message):
-    result: tuple[Any, ...]
+class CallBack(Message):
+    """The submission calls a function that the check passed to it."""
+
+    number: int
+    args: tuple[Any, ...]
+    kwargs: dict[str, Any]
+
+
+class Response(Message):
+    """To a worker's Call or CallBack."""
+
+    result: tuple[Any, ...]  # as a StandIn gives it
+    raised: list[str] = []  # the classes of an exception, whose text is the result
 
 
 class Outcome(Message):
@@ -76,6 +110,8 @@ class Outcome(Message):
     exception: str = ""  # the name of its class
     printed: str = ""
     littered: bool = False  # it left a thread or process running
+    raised: list[str] = []  # the exception's classes; its text is the value
+    changed: dict[Any, Any] = {}  # on request, the arguments that the call changed, by position or name
 
 
 class OverLimit(Message):
@@ -86,16 +122,20 @@ class Dismiss(Message):
     pass
 
 
-Request = Load | Call | StandInResult | Dismiss
-Reply = Ready | Starting | Loaded | Call | Outcome | OverLimit
+Request = Load | Call | Response | Dismiss
+Reply = Ready | Starting | Loaded | Call | CallBack | Outcome | OverLimit
 
 
-def encode(message: Message, limit: int = wire.UNLIMITED) -> Iterator[memoryview]:
-    return wire.encode([type(message).__name__, *msgspec.structs.astuple(message)], limit)
+def encode(
+    message: Message, limit: int = wire.UNLIMITED, objects: wire.Objects | None = None
+) -> Iterator[memoryview]:
+    return wire.encode([type(message).__name__, *msgspec.structs.astuple(message)], limit, objects)
 
 
-def receive(stream: wire.Stream, kinds: Any, limit: int = wire.UNLIMITED) -> Any:
+def receive(
+    stream: wire.Stream, kinds: Any, limit: int = wire.UNLIMITED, objects: wire.Objects | None = None
+) -> Any:
     try:
-        return msgspec.convert(wire.receive(stream, limit), kinds)
+        return msgspec.convert(wire.receive(stream, limit, objects), kinds)
     except (msgspec.ValidationError, UnicodeError) as error:
         raise wire.Malformed from error

@@ -1,16 +1,19 @@
 """Plain data between two processes: a length, a JSON tree, then the raw bytes of its arrays.
 
 A value arrives with its own type. A subclass arrives as its base type, whatever offers `__array__` as an
-array, and the rest as `Opaque`. The judge reads what a submission sends, so `receive` builds nothing but
-plain data, within a fixed size and depth.
+array, and the rest as `Opaque`, unless an `Objects` takes it. The judge reads what a submission sends, so
+`receive` builds nothing but plain data and handles, within a fixed size and depth.
 """
 
+import datetime
 import io
 import math
 import numbers
+from collections import Counter
 from collections.abc import Iterator, Mapping, Set
 from itertools import chain
 from json import JSONDecoder, JSONEncoder
+from types import EllipsisType
 from typing import Any, Protocol
 
 import numpy as np
@@ -29,6 +32,12 @@ TIMES = [
 ]
 DTYPES = {np.dtype(code).str for code in (*"?bBhHiIqQefdFD", *TIMES)}
 COLLECTIONS: dict[str, type] = {"list": list, "tuple": tuple, "set": set, "frozenset": frozenset}
+MOMENTS: dict[str, Any] = {"datetime": datetime.datetime, "date": datetime.date, "time": datetime.time}
+COPIED = (
+    *(type(None), type(...), str, bytes, numbers.Number, np.generic, np.ndarray, np.random.Generator),
+    *(dict, range, slice, datetime.timedelta, *COLLECTIONS.values(), *MOMENTS.values()),
+)
+COPIED_MODULES = ("builtins", "collections", "datetime", "decimal", "fractions", "numpy", "pandas")
 # Bound now, so that a submission that patches the json module still gets its answers out.
 _encode_tree, _decode_tree = JSONEncoder().encode, JSONDecoder().decode
 
@@ -47,14 +56,34 @@ class Opaque(Struct, frozen=True):
     type_name: str
 
 
+class Remote:
+    """Stands for an object in another process, and so has no value to send."""
+
+    __slots__ = ()
+
+
+class Objects(Protocol):
+    """One side's way to pass on what is not to be copied."""
+
+    def takes(self, value: Any) -> bool: ...
+    def describe(self, value: Any) -> Any: ...
+    def resolve(self, description: Any) -> Any: ...
+
+
 class Stream(Protocol):
     def readinto(self, buffer: Any, /) -> int | None: ...
     def write(self, buffer: Any, /) -> int | None: ...
 
 
-def encode(value: Any, limit: int = UNLIMITED) -> Iterator[memoryview]:
+def is_copied(value: Any) -> bool:
+    """Whether a copy can do what the value does. Its parts are another matter."""
+    is_own = str(type(value).__module__).partition(".")[0] in COPIED_MODULES
+    return is_own and (isinstance(value, COPIED) or tables.is_pandas(value))
+
+
+def encode(value: Any, limit: int = UNLIMITED, objects: Objects | None = None) -> Iterator[memoryview]:
     """The pieces of a message. Raises TooLarge before the first piece, not halfway through."""
-    writer = _Writer(nodes=_tree_limit(limit) // 3)  # each takes three bytes or more
+    writer = _Writer(objects, nodes=_tree_limit(limit) // 3)  # each takes three bytes or more
     tree, arrays = _encode_tree(writer.tree(value, MAX_DEPTH)).encode(), writer.arrays
     if len(tree) > _tree_limit(limit) or sum(array.nbytes for array in arrays) > limit:
         raise TooLarge
@@ -67,30 +96,30 @@ def write(stream: Stream, pieces: Iterator[memoryview]) -> None:
             piece = piece[stream.write(piece) :]
 
 
-def receive(stream: Stream, limit: int = UNLIMITED) -> Any:
+def receive(stream: Stream, limit: int = UNLIMITED, objects: Objects | None = None) -> Any:
     """The next message. Raises EOFError if the stream ends first, and Malformed for anything else."""
     length = int.from_bytes(_fill(stream, memoryview(bytearray(4))), "big")
     if length > _tree_limit(limit):
         raise TooLarge
     tree = _fill(stream, memoryview(bytearray(length)))
     try:
-        return _Reader(stream, limit).build(_decode_tree(str(tree, "ascii")), MAX_DEPTH)
+        return _Reader(stream, limit, objects).build(_decode_tree(str(tree, "ascii")), MAX_DEPTH)
     except (ValueError, TypeError, LookupError, OverflowError, RecursionError) as error:
         raise Malformed from error
 
 
-def dumps(value: Any) -> bytes:
-    return b"".join(encode(value))
+def dumps(value: Any, objects: Objects | None = None) -> bytes:
+    return b"".join(encode(value, objects=objects))
 
 
-def loads(data: bytes, limit: int = UNLIMITED) -> Any:
-    return receive(io.BytesIO(data), limit)
+def loads(data: bytes, limit: int = UNLIMITED, objects: Objects | None = None) -> Any:
+    return receive(io.BytesIO(data), limit, objects)
 
 
-def copy(value: Any) -> Any:
+def copy(value: Any, sender: Objects | None = None, receiver: Objects | None = None) -> Any:
     """What would arrive in another process."""
     is_simple = type(value) is np.ndarray and value.dtype.str in DTYPES
-    return value.copy() if is_simple else loads(dumps(value))
+    return value.copy() if is_simple else loads(dumps(value, sender), objects=receiver)
 
 
 def _tree_limit(limit: int) -> int:
@@ -113,7 +142,8 @@ def _fill(stream: Stream, buffer: memoryview) -> memoryview:
 
 
 class _Writer:
-    def __init__(self, nodes: int) -> None:
+    def __init__(self, objects: Objects | None, nodes: int) -> None:
+        self.objects = objects
         self.arrays: list[np.ndarray] = []
         self.nodes_left = nodes
 
@@ -126,9 +156,13 @@ class _Writer:
             raise TooLarge
         if depth <= 0:
             return {"opaque": "deeply nested container"}
+        if self.objects and self.objects.takes(value):
+            return {"object": self.tree(self.objects.describe(value), max(depth - 1, 3))}
         match value:
             case None | bool() | str():
                 return value
+            case Remote():
+                pass
             case np.ndarray() if value.dtype.str in DTYPES:
                 return self._array(np.asarray(value))
             case np.generic() if value.dtype.str in DTYPES:
@@ -144,7 +178,17 @@ class _Writer:
             case bytes():
                 return {"bytes": value.decode("latin-1")}
             case Mapping():
-                return {"dict": [[inner(key), inner(item)] for key, item in value.items()]}
+                entries = [[inner(key), inner(item)] for key, item in value.items()]
+                return {"counter" if isinstance(value, Counter) else "dict": entries}
+            case slice():
+                return {"slice": inner([value.start, value.stop, value.step])}
+            case EllipsisType():
+                return {"ellipsis": None}
+            case datetime.date() | datetime.time() if value == value:  # pandas' missing date is one too
+                name = next(name for name, kind in MOMENTS.items() if isinstance(value, kind))
+                return {"moment": [name, MOMENTS[name].isoformat(value)]}
+            case datetime.timedelta():
+                return {"duration": [value.days, value.seconds, value.microseconds]}
             case list() | tuple() if packed := _packed(value):
                 return {"packed": [*packed[1:], self._array(packed[0])]}
             case list() | range():
@@ -158,7 +202,7 @@ class _Writer:
             case _ if tables.is_pandas(value):
                 return {"pandas": inner(tables.take_apart(value))}
             case _ if hasattr(type(value), "__array__"):
-                array = np.asarray(value)
+                array = np.asarray(value.detach() if hasattr(type(value), "detach") else value)  # for torch
                 if array.dtype.str in DTYPES:
                     return self._array(array)
                 if array.dtype.kind in "fiu":  # long doubles, and the other byte order
@@ -204,8 +248,8 @@ def _unpacked(array: Any, levels: list[type], as_python: bool) -> Any:
 
 
 class _Reader:
-    def __init__(self, stream: Stream, limit: int) -> None:
-        self.stream = stream
+    def __init__(self, stream: Stream, limit: int, objects: Objects | None) -> None:
+        self.stream, self.objects = stream, objects
         self.room = limit
 
     def build(self, node: Any, depth: int) -> Any:
@@ -222,6 +266,19 @@ class _Reader:
                 return COLLECTIONS[next(iter(node))](self.build(items, depth))
             case {"dict": list(pairs)}:
                 return dict(self.build(pair, depth) for pair in pairs)
+            case {"counter": list(pairs)}:
+                return Counter(self.build({"dict": pairs}, depth))
+            case {"slice": [_, _, _] as bounds}:
+                return slice(*self.build(bounds, depth - 1))
+            case {"ellipsis": None}:
+                return ...
+            case {"moment": [str(name), str(text)]}:
+                return MOMENTS[name].fromisoformat(text)
+            case {"duration": [int(days), int(seconds), int(microseconds)]}:
+                return datetime.timedelta(days, seconds, microseconds)
+            case {"object": description} if self.objects:
+                self._spend_on([], 256)
+                return self.objects.resolve(self.build(description, max(depth - 1, 3)))
             case {"scalar": array}:
                 return self._array(array).reshape(())[()]
             case {"complex": [float(real), float(imaginary)]}:

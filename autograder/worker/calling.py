@@ -1,4 +1,4 @@
-"""Call one of the student's functions and say what came of it.
+"""Call one of the student's functions, or reach another of their objects, and say what came of it.
 
 The worker and a live notebook both answer through here, which is why their verdicts agree.
 """
@@ -6,6 +6,7 @@ The worker and a live notebook both answer through here, which is why their verd
 import itertools
 import linecache
 import os
+import re
 import traceback
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
@@ -13,9 +14,17 @@ from functools import partial
 from types import CodeType, FunctionType
 from typing import Any
 
+import numpy as np
+
+from autograder.values import wire
 from autograder.values.arrays import clip
-from autograder.values.messages import Call, Outcome, StandIn
+from autograder.values.messages import Call, CallBack, Ending, Outcome, Response, StandIn
+from autograder.values.objects import kinds_of, write_back
+from autograder.worker.figures import close_figures, open_figures
+from autograder.worker.objects import OPERATIONS, KeptObjects
 from autograder.worker.packages import Environment
+from autograder.worker.statements import place
+from autograder.worker.variables import read_variable
 
 Namespace = dict[str, Any]
 
@@ -23,6 +32,7 @@ SHOWN_FRAMES = 3
 HARNESS = os.path.dirname(os.path.dirname(__file__)) + os.sep
 # What code raises when something that it looks for was never set up.
 NOT_SET_UP = (NameError, AttributeError, KeyError, ImportError, OSError)
+UNMAPPED = re.compile("failed to map segment|cannot map zero-fill pages")
 EXPLAINED = {
     SystemExit: "called exit(), which stops the program.",
     RecursionError: "recursed without end, up to Python's recursion limit (RecursionError).",
@@ -32,37 +42,72 @@ EXPLAINED = {
 
 
 class Caller:
-    def __init__(self, namespace: Namespace, functions: Collection[str], environment: Environment) -> None:
-        self.namespace, self.functions, self.environment = namespace, functions, environment
+    def __init__(
+        self,
+        namespace: Namespace,
+        functions: Collection[str],
+        variables: Mapping[str, str],
+        environment: Environment,
+        call_back: Callable[[CallBack], Response],
+    ) -> None:
+        """`functions` has classes too. `variables` gives each one's question."""
+        self.namespace, self.environment = namespace, environment
+        self.functions, self.variables = functions, variables
         self.remarks: dict[str, str] = {}  # by name: why its last definition did not take
+        self.kept: Namespace = {}  # variables, as they stood at their check cells
+        self.objects = KeptObjects(namespace, call_back)
         self._folder = os.getcwd() + os.sep
+        self._figures: list[int] | None = None  # that were open before the first check
+
+    def begin_check(self) -> None:
+        self._figures = open_figures() if self._figures is None else self._figures
+        close_figures(keep=self._figures)
+        self.objects.forget()
 
     def call(self, call: Call, stand_ins: Mapping[str, StandIn]) -> Outcome:
-        function = self.namespace.get(call.name)
-        if not callable(function):
-            return Outcome("missing", problem=self._why_undefined(call.name) or self._missing(call.name))
+        own = self.kept.get(call.name, self.namespace.get(call.name))
+        if call.operation in ("", "read"):
+            is_variable = call.name not in self.functions
+            if not (own is not None or call.name in self.namespace if is_variable else callable(own)):
+                return Outcome("missing", problem=self._why_undefined(call.name) or self._missing(call.name))
+        if call.operation == "read":
+            outcome = read_variable(own)
+            outcome.problem = outcome.problem and (self._why_undefined(call.name) or outcome.problem)
+            return outcome
+        before = {key: self._state(value) for key, value in call.arguments.items() if call.report_changes}
+        function: Any = OPERATIONS[call.operation] if call.operation else own
         try:
-            with _replaced(self.namespace, function, stand_ins):
-                return Outcome("returned", function(*call.args, **call.kwargs))
+            with _replaced(self.namespace, own, stand_ins):
+                outcome = Outcome("returned", function(*call.args, **call.kwargs))
         except KeyboardInterrupt:
             raise
         except BaseException as error:
-            return self.failure(call.name, error)
+            outcome = self.failure(call.name, error)
+        now = call.arguments
+        outcome.changed = {key: now[key] for key in before if self._state(now[key]) != before[key]}
+        return outcome
+
+    def _state(self, value: Any) -> bytes:
+        """Changes when the value is changed. A generator of random numbers is meant to be."""
+        return b"" if isinstance(value, np.random.Generator) else wire.dumps(value, self.objects)
 
     def failure(self, name: str, error: BaseException) -> Outcome:
-        if isinstance(error, MemoryError):
+        if is_out_of_memory(error):
             return Outcome("memory", problem="ran out of memory.")
         if isinstance(error, NotImplementedError):
             *_, (frame, _) = traceback.walk_tb(error.__traceback__)
             stub = frame.f_code.co_name
             subject = "is" if stub == name else f"calls {stub}, which is"
+            if isinstance(kind := self.namespace.get(name), type) and stub in vars(kind):
+                subject = "is"
             problem = f"{subject} not written yet: it raises NotImplementedError."
             return Outcome("stub", problem=self._why_undefined(name) or problem)
         problem = self.describe(error)
         if isinstance(error, NameError) and error.name in self.remarks:
             problem += f"\n{error.name} is missing because of an error in {self.remarks[error.name]}"
-        kind = "undefined" if isinstance(error, NOT_SET_UP) else "raised"
-        return Outcome(kind, problem=problem, exception=type(error).__name__)  # type: ignore[arg-type]
+        ending: Ending = "undefined" if isinstance(error, NOT_SET_UP) else "raised"
+        text = traceback.format_exception_only(error)[0].partition(": ")[2].removesuffix("\n")
+        return Outcome(ending, clip(text, 2000), problem, type(error).__name__, raised=kinds_of(type(error)))
 
     def describe(self, error: BaseException) -> str:
         """What was raised, and at which lines of the student's own code."""
@@ -89,7 +134,9 @@ class Caller:
         if name in self.namespace:
             return f"is not a function any more: the name now holds a {type(self.namespace[name]).__name__}."
         others = (
-            key for key, value in self.namespace.items() if callable(value) and key not in self.functions
+            key
+            for key, value in self.namespace.items()
+            if callable(value) != (name in self.variables) and key not in {*self.functions, *self.variables}
         )
         own = {str(key).lower(): key for key in others}
         if near := difflib.get_close_matches(name.lower(), own, n=1, cutoff=0.7):
@@ -97,11 +144,13 @@ class Caller:
         return "is not defined. Is its cell still there, and does it run?"
 
 
-def place(file: str, line: int) -> str:
-    name = os.path.basename(file)
-    if "ipykernel" in file or name.startswith("<ipython"):
-        name = "your cell"
-    return f"{name}, line {line}"
+def is_out_of_memory(error: BaseException | None) -> bool:
+    """A library that cannot be loaded within the limit says so in the dynamic loader's words."""
+    while error and not isinstance(error, MemoryError):
+        if isinstance(error, ImportError | OSError) and UNMAPPED.search(str(error)):
+            break
+        error = error.__cause__
+    return error is not None
 
 
 @contextmanager
@@ -118,12 +167,12 @@ def _replaced(namespace: Namespace, caller: Any, stand_ins: Mapping[str, StandIn
                 original = FunctionType(own.__code__, own.__globals__, name, own.__defaults__)
                 original.__kwdefaults__ = own.__kwdefaults__
                 undo.callback(_rewrite, own, own.__code__, own.__kwdefaults__)
-                _rewrite(own, _forward.__code__, {"_target": _proxy(name, stand_ins[name], original)})
+                _rewrite(own, _forward.__code__, {"_target": standing_in(name, stand_ins[name], original)})
             else:
                 undo.callback(
                     partial(scope.pop, name, None) if own is None else partial(scope.update, {name: own})
                 )
-                scope[name] = _proxy(name, stand_ins[name], own)
+                scope[name] = standing_in(name, stand_ins[name], own)
         yield
 
 
@@ -135,9 +184,11 @@ def _rewrite(function: FunctionType, code: CodeType, keyword_defaults: dict[str,
     function.__code__, function.__kwdefaults__ = code, keyword_defaults
 
 
-def _proxy(name: str, stand_in: StandIn, own: Any) -> Callable[..., Any]:
+def standing_in(name: str, stand_in: StandIn, own: Any) -> Callable[..., Any]:
     def answered(*args: Any, **kwargs: Any) -> Any:
         if result := stand_in(args, kwargs):
+            for key, changed in result[1].items() if result[1:] else ():
+                write_back(args[key] if isinstance(key, int) else kwargs[key], changed)
             return result[0]
         if own is None:
             raise NameError(f"name {name!r} is not defined", name=name)

@@ -100,8 +100,8 @@ def _parse_shortest(lines: list[str], start: int, ends: list[int]) -> tuple[list
 
 def _broken(error: Exception, start: int, lines: list[str]) -> Broken:
     line = start + min(getattr(error, "lineno", None) or 1, len(lines))
-    defines = re.findall(r"^\s*def\s+(\w+)", "\n".join(lines), re.MULTILINE)
-    return Broken(line, syntax_message(error), frozenset(defines))
+    defines = re.findall(r"^\s*(?:def|class)\s+(\w+)|\A(\w+) *=(?!=)", "\n".join(lines), re.MULTILINE)
+    return Broken(line, syntax_message(error), frozenset(map("".join, defines)))
 
 
 def syntax_message(error: Exception) -> str:

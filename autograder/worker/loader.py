@@ -11,8 +11,10 @@ from functools import cached_property
 from itertools import groupby
 from typing import Any
 
-from autograder.worker.calling import Caller
+from autograder.worker.calling import Caller, is_out_of_memory
 from autograder.worker.cells import Broken
+from autograder.worker.checkpoints import Checkpoints
+from autograder.worker.figures import close_figures, close_on_show
 from autograder.worker.output import captured
 from autograder.worker.shell import remember_output
 from autograder.worker.statements import IDS_PER_CELL, Statement
@@ -20,9 +22,13 @@ from autograder.worker.statements import IDS_PER_CELL, Statement
 
 class Loader:
     def __init__(
-        self, caller: Caller, announce: Callable[[Statement], None], left_out: dict[int, str]
+        self,
+        caller: Caller,
+        checkpoints: Checkpoints,
+        announce: Callable[[Statement], None],
+        left_out: dict[int, str],
     ) -> None:
-        self.caller, self.namespace = caller, caller.namespace
+        self.caller, self.namespace, self.checkpoints = caller, caller.namespace, checkpoints
         self.notes = dict(left_out)  # by statement
         self.unreached: list[int] = []
         self._announce, self._left_out = announce, left_out
@@ -48,6 +54,8 @@ class Loader:
                 if stopper:
                     self.unreached.append(statement.id)
                     self._pass_over(statement, stopper)
+                self.checkpoints.passed(statement)
+            close_figures()
         if self._litterer:
             self.notes.setdefault(
                 self._litterer.id, f"{self._litterer.place}\n  This left a thread or process running."
@@ -64,8 +72,9 @@ class Loader:
             return SyntaxError()
         self._announce(statement)
         error = self._execute(statement, is_last)
-        if isinstance(error, MemoryError):
-            raise error
+        if is_out_of_memory(error):
+            raise MemoryError
+        close_on_show()
         self._litterer = (self._litterer or statement) if any(left_running()) else None
         if error is None:
             for name in statement.binds:
@@ -116,7 +125,8 @@ class Loader:
 
     def _pass_over(self, statement: Statement, stopper: Statement) -> None:
         self._remark(statement, self.notes.get(statement.id) or self.notes[stopper.id])
-        for name in sorted(self._answered.intersection(statement.binds, self.caller.functions)):
+        graded = {*self.caller.functions, *self.caller.variables}
+        for name in sorted(self._answered.intersection(statement.binds, graded)):
             self.notes[stopper.id] += (
                 f"\n  That stops the cell, so an earlier {name} counts, not this cell's."
             )
@@ -126,7 +136,9 @@ class Loader:
         self._remark(statement, note)
 
     def _remark(self, statement: Statement, note: str) -> None:
-        is_definition = statement.is_import or isinstance(statement.node, ast.FunctionDef | Broken)
+        is_definition = statement.is_import or isinstance(
+            statement.node, ast.FunctionDef | ast.ClassDef | Broken
+        )
         names = statement.binds if is_definition else statement.binds.difference(self.caller.functions)
         self.caller.remarks.update(dict.fromkeys(names, note))
 

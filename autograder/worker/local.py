@@ -2,15 +2,18 @@
 
 import builtins
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from functools import partial
 from types import ModuleType
 from typing import Any, NoReturn
 
+from msgspec.structs import replace
+
 from autograder.homework import Homework
 from autograder.values import wire
-from autograder.values.messages import Call, Outcome, Reading, StandIn
+from autograder.values.link import Link
+from autograder.values.messages import Call, CallBack, Code, Outcome, Reading, Replaced, Response, StandIn
 from autograder.worker.calling import Caller, Namespace
 from autograder.worker.packages import Environment
 
@@ -28,26 +31,56 @@ class LocalAnswers:
     def __init__(self, namespace: Namespace, homework: Homework, like_gradescope: bool = False) -> None:
         """With `like_gradescope`, an answer fails if it uses a package that the autograder lacks."""
         self._environment = Environment(homework.packages, homework.modules)
-        self._caller = Caller(namespace, homework.signatures, self._environment)
+        self._caller = Caller(
+            namespace, homework.callables, homework.variables, self._environment, self._call_back
+        )
         self._guard = self._without_other_packages if like_gradescope else nullcontext
+        self._link: Link | None = None
+        self.namespace = namespace
+        self.kept = self._caller.kept  # variables that are not to be read as they stand now
+        self.uses: dict[str, list[str]] = {}
+        self.code: Callable[[], Code] = lambda: Code({})
 
-    def begin_check(self, reading: Reading, fresh: bool) -> bool:
+    def begin_check(self, reading: Reading, fresh: bool, replaced: Replaced | None = None) -> bool:
+        self._caller.begin_check()
         return False  # there is no fresher state to go back to
 
-    def call(self, call: Call, stand_ins: Mapping[str, StandIn], seconds: float) -> Outcome:
+    def call(
+        self, call: Call, stand_ins: Mapping[str, StandIn], seconds: float, link: Link | None = None
+    ) -> Outcome:
         """Nothing here enforces `seconds`: in a notebook, the stop button does."""
-        args, kwargs = tuple(map(wire.copy, call.args)), wire.copy(call.kwargs)
-        copying = {name: partial(_answer_with_copy, stand_in) for name, stand_in in stand_ins.items()}
+        self._link = link
+        args, kwargs = tuple(map(self._inward, call.args)), self._inward(call.kwargs)
+        copying = {name: partial(self._stand_in, stand_in) for name, stand_in in stand_ins.items()}
         with self._guard():
-            outcome = self._caller.call(Call(call.name, args, kwargs), copying)
+            outcome = self._caller.call(replace(call, args=args, kwargs=kwargs), copying)
         try:
-            outcome.value = wire.copy(outcome.value)
+            copy = wire.copy if call.plain else self._outward
+            outcome.value, outcome.changed = copy(outcome.value), copy(outcome.changed)
         except Exception as error:
             return self._caller.failure(call.name, error)
         return outcome
 
+    def _inward(self, value: Any) -> Any:
+        return wire.copy(value, self._link, self._caller.objects)
+
+    def _outward(self, value: Any) -> Any:
+        return wire.copy(value, self._link and self._caller.objects, self._link)
+
+    def _call_back(self, request: CallBack) -> Response:
+        assert self._link
+        response = self._link.call_back(
+            CallBack(request.number, *self._outward((request.args, request.kwargs)))
+        )
+        return replace(response, result=self._inward(response.result))
+
+    def _stand_in(self, stand_in: StandIn, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Any, ...]:
+        """The caller may change what it gets, and a recorded result is used again."""
+        return self._inward(stand_in(tuple(map(self._outward, args)), self._outward(kwargs)))
+
     def end_check(self, passed: bool) -> None:
-        """A live namespace cannot be reset."""
+        """A live namespace cannot be reset, but the figures that the check had drawn can go."""
+        self._caller.begin_check()
 
     def notes(self) -> list[str]:
         if lacking := sorted(set(self._foreign_names().values())):
@@ -99,8 +132,3 @@ class _Absent:
         raise ModuleNotFoundError(f"No module named {self._package!r}", name=self._package)
 
     __call__ = __getattr__ = __getitem__ = __iter__ = __len__ = refuse
-
-
-def _answer_with_copy(stand_in: StandIn, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Any, ...]:
-    """The caller may change what it gets, and a recorded result is used again."""
-    return tuple(map(wire.copy, stand_in(args, kwargs)))

@@ -55,11 +55,24 @@ class Plan:
         skipped |= self._users_of(["grader", *(name for statement in skipped for name in statement.binds)])
         return (skipped | self.drawing) - self.needed
 
+    def uses(self, answers: list[str]) -> dict[str, list[str]]:
+        """For each of these, the others that the statements which set it read, directly or not."""
+        found = {}
+        for answer in answers:
+            names, pending = set[str](), [answer]
+            while pending:
+                if (name := pending.pop()) not in names:
+                    names.add(name)
+                    changers = (s for s in self._users[name] if name in s.changes)
+                    pending += [read for s in (*self._binders[name], *changers) for read in s.reads]
+            found[answer] = [other for other in answers if other in names and other != answer]
+        return found
+
     def _is_plain(self, statement: Statement) -> bool:
         """Running it calls none of the student's code, and makes nothing that could change later."""
         match statement.node:
             case ast.Import() | ast.ImportFrom():
-                return _roots(statement) <= self._libraries and not _is_star_import(statement)
+                return _roots(statement) <= self._libraries and not statement.is_star_import
             case ast.FunctionDef(args=args, decorator_list=[]) | ast.Assign([ast.Name()], ast.Lambda(args)):
                 return all(_is_constant(value) for value in (*args.defaults, *args.kw_defaults) if value)
             case ast.Assign([ast.Name()], value) | ast.AnnAssign(ast.Name(), _, ast.expr() as value):
@@ -79,7 +92,7 @@ class Plan:
 
     def _outside(self, statement: Statement) -> set[str]:
         words = statement.reads | statement.attributes | statement.modules
-        reaches = words & REACH_OUTSIDE or _is_star_import(statement) or _roots(statement) - self._libraries
+        reaches = words & REACH_OUTSIDE or statement.is_star_import or _roots(statement) - self._libraries
         return {OUTSIDE} if reaches and statement.cell not in self._given else set()
 
     def _needed(self, functions: list[str]) -> set[Statement]:
@@ -133,10 +146,6 @@ def _drawing_names(statement: Statement) -> set[str]:
         packages = ((alias, alias.name.partition(".")[0]) for alias in statement.node.names)
         return {alias.asname or package for alias, package in packages if package in DRAWING}
     return statement.binds if statement.is_import and _roots(statement) & DRAWING else set()
-
-
-def _is_star_import(statement: Statement) -> bool:
-    return isinstance(statement.node, ast.ImportFrom) and statement.node.names[0].name == "*"
 
 
 def _is_constant(value: ast.expr) -> bool:

@@ -1,24 +1,40 @@
 """The process that holds a submission: it loads it once, then answers the judge's calls."""
 
+import ast
 import os
 import random
 import sys
+import threading
 import time
 from collections.abc import Callable
+from contextlib import redirect_stderr, redirect_stdout
 from functools import partial
 from typing import Any, NoReturn
 
 import numpy as np
 
 from autograder.values import messages, wire
-from autograder.values.messages import Call, Dismiss, Load, Loaded, Message, OverLimit, Reading, Starting
+from autograder.values.messages import (
+    Call,
+    CallBack,
+    Dismiss,
+    Load,
+    Loaded,
+    Message,
+    OverLimit,
+    Reading,
+    Response,
+    Starting,
+)
 from autograder.worker.accommodations import accommodate
-from autograder.worker.calling import Caller
+from autograder.worker.calling import Caller, is_out_of_memory
+from autograder.worker.checkpoints import Checkpoints
 from autograder.worker.loader import Loader, left_running
+from autograder.worker.objects import KeptObjects
 from autograder.worker.output import captured
 from autograder.worker.packages import Environment
 from autograder.worker.plan import Plan
-from autograder.worker.rescue import Rescue
+from autograder.worker.rescue import Rescue, forgive_own_modules
 from autograder.worker.shell import fresh_namespace
 from autograder.worker.statements import IDS_PER_CELL, Statement, read_cell
 
@@ -35,6 +51,8 @@ class Worker:
     def __init__(self, requests: int, replies: int) -> None:
         self._requests = open(requests, "rb", buffering=0)  # noqa: SIM115
         self._replies = open(replies, "wb", buffering=0)  # noqa: SIM115
+        self._objects: KeptObjects | None = None
+        self._asking = threading.RLock()  # the submission may call back from several threads
 
     def run(self, isolation: list[str], after_fork: Callable[[], None] | None = None) -> NoReturn:
         """With `after_fork`, forks answer the calls and the loaded state stays clean. Each calls it first."""
@@ -49,34 +67,45 @@ class Worker:
             while after_fork and loaded.forks:
                 self._serve_in_fork(after_fork)
             self._serve()
-        except MemoryError:
-            self._send(OverLimit("memory"))
+        except Exception as error:
+            if is_out_of_memory(error):
+                self._send(OverLimit("memory"))
         finally:
             os._exit(1)  # skip the exit handlers and threads that the submission left
 
     def _send(self, message: Message, limit: int = wire.UNLIMITED) -> None:
-        wire.write(self._replies, messages.encode(message, limit))
+        wire.write(self._replies, messages.encode(message, limit, self._objects))
 
     def _receive(self) -> Any:
-        return messages.receive(self._requests, messages.Request)
+        return messages.receive(self._requests, messages.Request, objects=self._objects)
 
     def _load(self) -> Loaded:
         request = self._request
         environment = _prepare_interpreter(request)
         statements = self._read_cells()
-        self._caller = Caller(fresh_namespace(), request.functions, environment)
+        self._caller = Caller(fresh_namespace(), request.functions, request.variables, environment, self._ask)
+        self._objects = self._caller.objects
         given = {name for name, source in request.cells.items() if _is_handouts(source, request)}
         # The handout's imports come first in a rescue, in case the student has deleted their cell.
         handout = read_cell(0, "the handout", "\n".join(request.given)) if request.reading == "rescue" else []
         imports = [statement for statement in handout if statement.is_import]
-        plan = Plan([*imports, *statements], request.functions, {*given, "the handout"}, environment.modules)
+        answers = [*request.functions, *request.variables]
+        plan = Plan([*imports, *statements], answers, {*given, "the handout"}, environment.modules)
+        values = {name: value[0] for name, value in request.replaced.items() if value}
+        stand_ins = {name: partial(self._stand_in, name) for name in request.replaced if name not in values}
+        checkpoints = Checkpoints(self._caller, statements, values, stand_ins)
         loader = Loader(
-            self._caller, lambda s: self._send(Starting(s.id, s.place, s in plan.needed)), request.left_out
+            self._caller,
+            checkpoints,
+            lambda s: self._send(Starting(s.id, s.place, s in plan.needed)),
+            request.left_out,
         )
         skipped = plan.skippable() if request.reading == "quick" else set()
         if request.reading == "rescue":
+            wanted = plan.needed | checkpoints.statements
+            forgive_own_modules()
             rescue = Rescue(loader, {*request.unreached, *(statement.id for statement in imports)})
-            rescue.run_all([statement for statement in (*imports, *statements) if statement in plan.needed])
+            rescue.run_all([statement for statement in (*imports, *statements) if statement in wanted])
         else:
             loader.run_all(statements, {*statements} - plan.needed if request.only_needed else skipped)
         sys.breakpointhook = lambda *args, **kwargs: None
@@ -88,7 +117,9 @@ class Worker:
             loader, [s.cell for s in own if s in skipped], [s.cell for s in own if s in plan.drawing]
         )
         is_valid = all(statement.code for statement in statements)
-        return Loaded(notes, loader.unreached, further, is_settled, is_valid, forks=False)
+        classes = any(isinstance(s.node, ast.ClassDef) and s.binds & {*answers} for s in statements)
+        uses = plan.uses(answers) if request.variables or classes else {}
+        return Loaded(notes, loader.unreached, further, is_settled, is_valid, forks=False, uses=uses)
 
     def _read_cells(self) -> list[Statement]:
         """Reading a cell is a step of its own, which can be left out like a statement."""
@@ -113,29 +144,43 @@ class Worker:
             os._exit(code if code >= 0 else 128 - code)
 
     def _serve(self) -> None:
-        process, running = os.getpid(), left_running()
         while not isinstance(call := self._receive(), Dismiss):
-            stand_ins = {name: partial(self._ask_judge, name) for name in call.stand_ins}
-            with captured(self._request.output_characters) as sink:
-                outcome = self._caller.call(call, stand_ins)
-            if os.getpid() != process:
-                os._exit(0)  # the student forked, and only one process may answer
-            outcome.printed, outcome.littered = sink.text(), left_running() > running
-            try:
-                pieces = messages.encode(outcome, self._request.result_bytes)
-            except wire.TooLarge:
-                pieces = messages.encode(OverLimit("result"))
-            except Exception as error:  # from a method of the result
-                pieces = messages.encode(self._caller.failure(call.name, error))
-            wire.write(self._replies, pieces)
-            del call, outcome, pieces  # free large arrays before the next ones arrive
+            self._answer(call)
+            del call  # free large arrays before the next ones arrive
 
-    def _ask_judge(self, name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Any, ...]:
+    def _answer(self, call: Call) -> None:
+        process, running = os.getpid(), left_running()
+        stand_ins = {name: partial(self._stand_in, name) for name in call.stand_ins}
+        with captured(self._request.output_characters) as sink:
+            if call.is_first:
+                self._caller.begin_check()
+            outcome = self._caller.call(call, stand_ins)
+        if os.getpid() != process:
+            os._exit(0)  # the student forked, and only one process may answer
+        outcome.printed, outcome.littered = sink.text(), left_running() > running
         try:
-            self._send(Call(name, args, kwargs), self._request.result_bytes)
+            pieces = messages.encode(
+                outcome, self._request.result_bytes, None if call.plain else self._objects
+            )
+        except wire.TooLarge:
+            pieces = messages.encode(OverLimit("result"))
+        except Exception as error:  # from a method of the result
+            pieces = messages.encode(self._caller.failure(call.name, error))
+        wire.write(self._replies, pieces)
+
+    def _ask(self, question: Call | CallBack) -> Response:
+        """The judge may need the submission's help to respond."""
+        with self._asking, redirect_stdout(sys.stdout), redirect_stderr(sys.stderr):
+            self._send(question, self._request.result_bytes)
+            while isinstance(message := self._receive(), Call):
+                self._answer(message)
+            return message
+
+    def _stand_in(self, name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Any, ...]:
+        try:
+            return self._ask(Call(name, args, kwargs)).result
         except wire.TooLarge:
             return ()
-        return self._receive().result
 
 
 def _is_handouts(source: str, request: Load) -> bool:

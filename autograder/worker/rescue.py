@@ -1,19 +1,23 @@
 """A second reading of a submission, for a check that fails after Run All.
 
 It runs only what the answers need, and forgives: a statement below an error runs too, a cell that was moved
-up runs again at the end, and a function or module that scratch work overwrote comes back.
+up runs again at the end, a function or module that scratch work overwrote comes back, and a file of the
+student's is imported for what works in it.
 """
 
 import builtins
 import os
+import sys
 from collections.abc import Collection
+from importlib.machinery import FileFinder, SourceFileLoader
+from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 import numpy as np
 
 from autograder.worker.loader import Loader
-from autograder.worker.statements import Statement
+from autograder.worker.statements import Statement, read_cell
 
 LIBRARIES = [vars(module) for module in (builtins, os, np, np.random)]
 DATA = (type(None), int, float, str, list, tuple, dict, set, range, np.generic, np.ndarray)
@@ -39,11 +43,16 @@ class Rescue:
                 self._namespace[name] = value
 
     def _run(self, statement: Statement) -> BaseException | None:
+        if statement in self._loader.checkpoints.statements:
+            self._namespace.update(self._left_by_jupyter)
+            self._loader.checkpoints.passed(statement)
+            return None
         is_reached, left = statement.id not in self._unreached, self._left_by_jupyter
         if is_reached:
             self._namespace.update(left)
         patched = [(scope, name, scope.get(name)) for scope in LIBRARIES for name in statement.patches]
         error = self._loader.run(statement)
+        self._loader.checkpoints.passed(statement)
         for scope, name, original in patched:
             if callable(original) and not callable(scope.get(name)):
                 scope[name] = original
@@ -55,3 +64,21 @@ class Rescue:
             if callable(value := self._namespace.get(name)) or isinstance(value, ModuleType):
                 self._last_usable[name] = value
         return error
+
+
+def forgive_own_modules() -> None:
+    folder = os.getcwd()
+    sys.path_importer_cache[folder] = FileFinder(folder, (_ForgivingLoader, [".py"]))
+
+
+class _ForgivingLoader(SourceFileLoader):
+    def exec_module(self, module: ModuleType) -> None:
+        """As in Python, nothing below an error replaces what stands above it, except a stub."""
+        namespace, stopped, written = vars(module), False, set[str]()
+        for statement in read_cell(0, self.path, Path(self.path).read_text("utf-8-sig", "replace")):
+            if not (stopped and statement.binds & written):
+                try:
+                    eval(statement.code or "", namespace)  # without code, a SyntaxError again
+                except (Exception, SystemExit):
+                    stopped = True
+                written |= set() if stopped or statement.is_stub else statement.binds

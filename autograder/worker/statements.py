@@ -5,10 +5,11 @@ import __future__
 import ast
 import dis
 import linecache
+import os
+from functools import cached_property
 from types import CodeType
 
 from autograder.values.arrays import clip
-from autograder.worker.calling import place
 from autograder.worker.cells import PARSE_ERRORS, Broken, parse_cell, syntax_message
 
 IDS_PER_CELL = 1_000_000  # a statement keeps its id when another cell is left out
@@ -50,7 +51,7 @@ class Statement:
                 self._compile(node, flags | ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
             except PARSE_ERRORS as error:
                 self.error, line = syntax_message(error), getattr(error, "lineno", None) or line
-                self.binds = {node.name} if isinstance(node, ast.FunctionDef) else set()
+                self.binds = {node.name} if isinstance(node, ast.FunctionDef | ast.ClassDef) else set()
         self.place = f"{place(cell, line)}: {clip(''.join(lines[line - 1 : line]).strip(), 120)}"
 
     @property
@@ -58,14 +59,22 @@ class Statement:
         return isinstance(self.node, ast.Import | ast.ImportFrom)
 
     @property
+    def is_star_import(self) -> bool:
+        return isinstance(self.node, ast.ImportFrom) and self.node.names[0].name == "*"
+
+    @property
     def is_stub(self) -> bool:
         """It only holds a place, as `rate = ...` does, or a function that is not written yet."""
         match self.node:
-            case ast.FunctionDef(body=body):
-                return all(map(_does_nothing, body))
+            case ast.FunctionDef() | ast.ClassDef():
+                return _does_nothing(self.node)
             case ast.Assign(value=ast.Constant(value)):
                 return value is None or value is ...
         return False
+
+    @cached_property
+    def changes(self) -> set[str]:
+        return set() if isinstance(self.node, Broken) else changed_names(self.node)
 
     def _compile(self, node: ast.stmt, flags: int) -> None:
         if isinstance(node, ast.Expr):  # its value may be the cell's output
@@ -84,8 +93,36 @@ class Statement:
                     getattr(self, "binds" if kind == "sets" and code is self.code else kind).add(step.argval)
 
 
+def place(file: str, line: int) -> str:
+    name = os.path.basename(file)
+    if "ipykernel" in file or name.startswith("<ipython"):
+        name = "your cell"
+    return f"{name}, line {line}"
+
+
+def changed_names(node: ast.stmt) -> set[str]:
+    """The names whose values it looks meant to change, as `table["x"] = 1` and `model.fit(data)` do."""
+    targets: list[ast.expr] = []
+    for part in () if isinstance(node, ast.FunctionDef | ast.ClassDef) else ast.walk(node):
+        match part:
+            case ast.Expr(ast.Call(ast.Attribute(owner))):
+                targets.append(owner)
+            case ast.Expr(ast.Call(args=[first, *_])):
+                targets.append(first)
+            case ast.Attribute(ctx=ast.Store() | ast.Del()) | ast.Subscript(ctx=ast.Store() | ast.Del()):
+                targets.append(part)
+    names = set()
+    for target in targets:
+        while isinstance(target, ast.Attribute | ast.Subscript):
+            target = target.value
+        names.add(getattr(target, "id", ""))
+    return names - {""}
+
+
 def _does_nothing(node: ast.stmt) -> bool:
     match node:
+        case ast.FunctionDef(body=body) | ast.ClassDef(body=body):
+            return all(map(_does_nothing, body))
         case ast.Pass() | ast.Expr(ast.Constant()) | ast.Return(None | ast.Constant(None)):
             return True
         case ast.Raise(ast.Name("NotImplementedError") | ast.Call(ast.Name("NotImplementedError"))):

@@ -22,14 +22,16 @@ VERDICTS = """
 def verdicts(namespace):
     import json, pathlib
     from autograder.judge.exam import Exam
-    from autograder.judge.student import Student, run_check
+    from autograder.judge.dialogue import Dialogue
+    from autograder.judge.running import run_check
+    from autograder.judge.student import Student
     from autograder.worker.local import LocalAnswers
     exam = Exam.load(pathlib.Path({bundle!r}))
     answers, kinds = LocalAnswers(namespace, exam.homework), {{}}
     for check in exam.checks:
-        student = Student(exam.homework, lambda call: answers.call(call, {{}}, 0), exam.script(check))
-        problem = run_check(check, student)
-        kinds[check.number] = student.explain_failure(problem)[0] if problem else "passed"
+        ask = lambda call, link: answers.call(call, {{}}, 0, link)
+        problem = run_check(check, Student(Dialogue(exam.homework, ask, exam.script(check)), answers.code))
+        kinds[check.number] = problem.kind if problem else "passed"
     pathlib.Path({out!r}).write_text(json.dumps(kinds))
 verdicts(globals())
 """

@@ -1,7 +1,10 @@
 """Folders show the trust boundary, and imports go only downwards."""
 
 import ast
+import inspect
+import re
 
+from autograder.values import link
 from tests.support import ROOT
 
 ORDER = (
@@ -28,12 +31,17 @@ def test_imports_go_only_downwards():
 
 
 def test_only_the_fork_server_imports_what_runs_a_submission():
-    """worker.packages runs none: it says which imports Gradescope has."""
+    """worker.packages says which imports Gradescope has, and worker.statements only reads code."""
+    inert = ("packages", "statements")
     trusted = ("values", "sandbox", "judge", "read", "grade", "classroom")
     users = {
         file
         for file, module in imports()
-        if file[0] in trusted and module[:2] == ["autograder", "worker"] and module[2] != "packages"
+        if file[0] in trusted and module[:2] == ["autograder", "worker"] and module[2] not in inert
     }
     assert users == {("sandbox", "fork_server")}
-    assert not [file for file, module in imports() if module[0] in ("pickle", "marshal", "dill")]
+    pickling = {file for file, module in imports() if module[0] in ("pickle", "marshal", "dill")}
+    assert pickling == {("worker", "objects"), ("values", "link")}
+    assert re.findall(r".*import.*pickle.*", inspect.getsource(link)) == [
+        "from pickle import dumps as pickled"
+    ]

@@ -1,0 +1,161 @@
+"""Run one check, and put its failure into words."""
+
+import traceback
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from autograder.errors import Failure
+from autograder.judge.dialogue import Dialogue, Turn
+from autograder.judge.retries import Kind
+from autograder.judge.student import BrokenRule, Evidence, Progress, Student, Unmet, progress_of
+from autograder.judge.suite import Check
+from autograder.values import wire
+from autograder.values.arrays import as_array, clip, kind_of, show
+from autograder.values.forms import MAX_PARTS
+from autograder.values.objects import Mirrored
+
+MAX_EVIDENCE = 1 << 17
+SHOWN_STEPS = 6
+LIMITS = ("time", "memory", "limit", "cut off")
+
+
+class Problem(NamedTuple):
+    kind: Kind
+    message: str
+    evidence: Evidence
+
+
+def run_check(check: Check, student: Student, blame_answer: bool = True) -> Problem | None:
+    """None for a pass. A bug in the check itself is raised."""
+    try:
+        check.run(student)
+        require_completion(student)
+    except BaseException as error:
+        if problem := problem_of(error, student, blame_answer):
+            return problem
+        raise
+    return None
+
+
+def require_completion(student: Student) -> None:
+    """A check may have caught a failure, or looped over too few of the student's values."""
+    progress = progress_of(student)
+    if progress.dialogue.fatal:
+        raise Failure
+    if progress.dialogue.is_loose and progress.expectations < progress.dialogue.script.expectations:
+        raise Failure("it gives fewer values than expected.")
+
+
+def problem_of(error: BaseException, student: Student, blame_answer: bool = True) -> Problem | None:
+    """None if the error says nothing of the answer.
+
+    The reference passes the check. So with `blame_answer`, a value unlike its own is why the check raised.
+    """
+    progress = progress_of(student)
+    dialogue = progress.dialogue
+    is_verdict = isinstance(error, AssertionError) or type(error).__name__ == "Failed"  # pytest.fail
+    is_blamed = blame_answer and dialogue.is_loose and isinstance(error, Exception)
+    if dialogue.is_broken or not (is_verdict or is_blamed or isinstance(error, Mirrored)):
+        return None
+    if ended := dialogue.fatal or (vars(error).get("turn") if isinstance(error, Mirrored) else None):
+        return _ended(ended, progress)
+    if isinstance(error, BrokenRule):
+        return Problem("wrong", str(error), error.evidence)
+    turn = (isinstance(error, Unmet) and error.turn) or (dialogue.turns[-1] if dialogue.turns else None)
+    text = _text_of(error, turn) if is_verdict else _unusable(error, turn)
+    if turn is None:
+        return Problem("wrong", text, Evidence("no call"))
+    head = text if text.startswith(turn.label) and turn.is_value else f"{turn.label}: {text}"
+    message = "\n".join([head, *_circumstances(turn, dialogue)])
+    if isinstance(error, Unmet):
+        return Problem("wrong", message, error.evidence)
+    if any(isinstance(argument, np.random.Generator) for argument in turn.arguments.values()):
+        return Problem("wrong", message, Evidence(progress.key(text), 0))  # random values say nothing
+    return Problem(
+        "wrong", message, Evidence(progress.key("result"), _comparable(turn.outcome.value, dialogue))
+    )
+
+
+def _ended(turn: Turn, progress: Progress) -> Problem:
+    outcome = turn.outcome
+    lines = [f"{turn.label} {outcome.problem}"]
+    if outcome.kind not in ("missing", "stub"):
+        lines += [f"It should raise {turn.step.raises} here."] * bool(turn.step.raises)
+        lines += _circumstances(turn, progress.dialogue)
+    way = "limit" if outcome.kind in LIMITS else outcome.exception or outcome.kind
+    return Problem(
+        outcome.kind, "\n".join(lines), Evidence(progress.key(way), 0 if turn.step.raises else None)
+    )
+
+
+def _text_of(error: BaseException, turn: Turn | None) -> str:
+    text = clip(str(error).strip(), 3000)
+    if turn and turn.doubt and (not text or text.startswith("DID NOT RAISE")):
+        return turn.doubt
+    if text or not isinstance(error, AssertionError):
+        return text or "the check failed."
+    text = f"this does not hold: {_line_of_check(error)}"
+    return f"{text}\n{_last_value(turn)}" if turn else text
+
+
+def _unusable(error: BaseException, turn: Turn | None) -> str:
+    if turn and turn.doubt:
+        return turn.doubt
+    what = f"it has no {show(error.args[0])}" if type(error) is KeyError and error.args else ""
+    what = what or clip(f"{type(error).__name__}: {error}")
+    text = f"the check cannot use this ({what}), at: {_line_of_check(error)}"
+    return f"{text}\n{_last_value(turn)}" if turn else text
+
+
+def _last_value(turn: Turn) -> str:
+    if turn.outcome.kind != "returned":
+        return f"It {turn.outcome.problem}"
+    return f"{f'{turn.label} is' if turn.is_value else 'It returned'} {show(turn.result)}."
+
+
+def _line_of_check(error: BaseException) -> str:
+    frames = traceback.extract_tb(error.__traceback__)
+    own = [
+        frame
+        for frame in frames
+        if "-packages" not in frame.filename
+        and "autograder" not in frame.filename.replace("\\", "/").split("/")[-3:-1]
+    ]
+    return (own or frames)[-1].line or ""
+
+
+def _circumstances(turn: Turn, dialogue: Dialogue) -> Iterator[str]:
+    if arguments := turn.arguments:
+        signature = dialogue.homework.signatures[turn.call.name]
+        method = "__init__" if turn.label == turn.call.name else turn.label.rpartition(".")[2]
+        names = signature.methods.get(method, ()) if turn.call.operation else signature.arguments
+        named = dict(enumerate(f"{name}=" for name in names))
+        shown = (
+            (named.get(k, "") if isinstance(k, int) else f"{k}=") + show(v) for k, v in arguments.items()
+        )
+        yield f"Input: {', '.join(shown)}"
+    turns = list(dialogue.turns)
+    place = next((index for index, known in enumerate(turns) if known is turn), 0)
+    earlier = [t for t in turns[:place] if t.call.name == turn.call.name and t.call.operation in ("", "call")]
+    if turn.call.operation and earlier:  # an object's state comes from these
+        steps = (
+            f"{t.label.rpartition('.')[2]}({', '.join(map(show, t.arguments.values()))})" for t in earlier
+        )
+        yield f"After: {'..., ' * (len(earlier) > SHOWN_STEPS)}{', '.join(list(steps)[-SHOWN_STEPS:])}"
+    if turn.outcome.printed.strip():
+        yield f"It printed:\n{turn.outcome.printed.rstrip()}"
+
+
+def _comparable(value: Any, dialogue: Dialogue) -> Any:
+    """A wrong result as something that can be compared with a mistake's."""
+    if dialogue.is_loose:
+        data = wire.dumps([value])  # in a list, so that None counts as a value
+        return wire.loads(data) if len(data) < MAX_EVIDENCE else None
+    if isinstance(value, tuple) and len(value) <= MAX_PARTS:
+        parts = tuple(_comparable(part, dialogue) for part in value)
+        return None if any(part is None for part in parts) else parts
+    array = as_array(value)
+    is_numbers = array is not None and array.size <= MAX_EVIDENCE and kind_of(array) != "text"
+    return array.astype(float) if array is not None and is_numbers else None

@@ -1,0 +1,143 @@
+"""The judge's view of an object that stays in the worker.
+
+Whatever is asked of a handle is answered by the submission. So a handle is never compared there with a value
+of the check's: it equals no plain data, and is not larger or smaller than any.
+"""
+
+from collections.abc import Callable, Generator, Iterator, Sequence
+from functools import lru_cache
+from types import GeneratorType, UnionType
+from typing import Any, NamedTuple, get_args, get_origin
+
+import numpy as np
+
+from autograder.values.objects import ABILITIES, ARITHMETIC, ORDERINGS, full_name, short_name
+from autograder.values.wire import Remote
+
+# Libraries look for special names, to hand an object their other arguments or to take a pointer from it.
+SPECIAL_NAMES = ("__name__", "__qualname__", "__doc__", "__dict__", "__module__")
+PROBES = ("_typ", "_mgr", "_ipython", "_repr_", "_pytest")
+PLAIN_KINDS = {full_name(kind) for kind in (tuple, list, dict, set, str, int, float, np.ndarray)}
+
+
+class Identity(NamedTuple):
+    number: int
+    kinds: Sequence[str]  # its class and that one's bases, in the worker's word
+    answer: str  # the student's global through which it was reached
+    label: str  # what messages call it
+    operate: Callable[..., Any]  # (operation, *args, **kwargs), with a handle among the arguments
+
+
+class Handle(Remote):
+    __slots__ = ("_identity",)
+    __array_ufunc__ = None  # numpy then leaves `array * handle` to the handle
+    __hash__ = object.__hash__
+    _identity: Identity
+
+    def __init__(self, identity: Identity) -> None:
+        object.__setattr__(self, "_identity", identity)
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith(PROBES) or (name.startswith("__") and name not in SPECIAL_NAMES):
+            raise AttributeError(name)
+        return self._identity.operate("getattr", self, name)
+
+    def __eq__(self, other: object) -> bool:
+        if isinstance(other, Handle):
+            return self is other or (self._holds("eq", other) and not self._holds("eq", object()))
+        # One of its own kind of tuple, say, is compared by its copy.
+        return is_container(self) and copy_of(self) == other
+
+    def __contains__(self, item: object) -> bool:
+        if hasattr(type(self), "__iter__"):
+            return any(own is item or own == item for own in self._items())
+        return self._holds("contains", item) and not self._holds("contains", object())
+
+    def __bool__(self) -> bool:
+        return self._holds("truth")
+
+    def __instancecheck__(self, value: object) -> bool:
+        return isinstance(value, Handle) and self._holds("isinstance", value)
+
+    def _holds(self, operation: str, *args: Any) -> bool:
+        return self._identity.operate(operation, self, *args) is True
+
+    def _items(self) -> Iterator[Any]:
+        iterator = self._identity.operate("iter", self)
+        while item := _next_of(iterator):
+            yield item[0]
+
+    def _next(self) -> Any:
+        if item := _next_of(self):
+            return item[0]
+        raise StopIteration
+
+    def _array(self, dtype: Any = None, copy: Any = None) -> np.ndarray:
+        return np.asarray(copy_of(self), dtype)
+
+
+def _next_of(iterator: Any) -> tuple[Any, ...]:
+    if not isinstance(iterator, Handle):
+        raise TypeError("iter() gave no iterator")
+    return tuple(iterator._identity.operate("next", iterator))
+
+
+def _forwarding(operation: str, reflected: bool = False) -> Callable[..., Any]:
+    def forward(self: Handle, /, *args: Any, **kwargs: Any) -> Any:
+        if operation in ORDERINGS and not isinstance(args[0], Handle):
+            return NotImplemented
+        return self._identity.operate(operation, *((*args, self) if reflected else (self, *args)), **kwargs)
+
+    return forward
+
+
+for _name in (
+    *ARITHMETIC,
+    *ORDERINGS,
+    "neg",
+    "abs",
+    "invert",
+    "setattr",
+    "setitem",
+    "delitem",
+    "str",
+    "repr",
+):
+    setattr(Handle, f"__{_name}__", _forwarding(_name))
+for _name in ARITHMETIC:
+    setattr(Handle, f"__r{_name}__", _forwarding(_name, reflected=True))
+
+
+def new_handle(identity: Identity, abilities: Sequence[str]) -> Handle:
+    return _handle_type(short_name(identity.kinds), tuple(a for a in ABILITIES if a in abilities))(identity)
+
+
+@lru_cache(1000)
+def _handle_type(name: str, abilities: tuple[str, ...]) -> type[Handle]:
+    own = {"iter": Handle._items, "next": Handle._next, "array": Handle._array}
+    methods = {f"__{ability}__": own.get(ability) or _forwarding(ability) for ability in abilities}
+    return type(name, (Handle,), {"__slots__": (), **methods})
+
+
+def identity_of(handle: Handle) -> Identity:
+    return handle._identity
+
+
+def is_container(handle: Handle) -> bool:
+    """Whether its class derives from a plain one, as that of a named tuple does."""
+    return not PLAIN_KINDS.isdisjoint(handle._identity.kinds)
+
+
+def copy_of(handle: Handle) -> Any:
+    """As plain data: a tensor as an array, a named tuple as a tuple, and most objects as Opaque."""
+    return handle._identity.operate("copy", handle)
+
+
+def is_instance(value: Any, kind: Any) -> bool:
+    """`isinstance`, as checks get it. A handle must not pose as its class, which C code would believe."""
+    if isinstance(kind, tuple | UnionType):
+        return any(is_instance(value, one) for one in (kind if isinstance(kind, tuple) else get_args(kind)))
+    if isinstance(value, Handle) and isinstance(real := get_origin(kind) or kind, type):
+        stands_for = GeneratorType if real is Generator else real
+        return full_name(stands_for) in value._identity.kinds or isinstance(value, kind)
+    return isinstance(value, kind)

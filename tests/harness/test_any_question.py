@@ -1,0 +1,271 @@
+"""Variables, tables, classes, callables and rules: right answers, wrong answers and forgeries of each."""
+
+import zipfile
+
+import nbformat
+import pytest
+
+from autograder.build.zips import write_folder
+from tests import kinds
+from tests.support import BIN, Bundle, autograder, edit, feedback, lost, run, run_in_kernel, unzip
+
+
+@pytest.fixture(scope="module")
+def course(tmp_path_factory):
+    course = kinds.write_course(tmp_path_factory.mktemp("kinds"))
+    done = autograder("build", cwd=course)
+    assert done.returncode == 0, done.stderr
+    return course
+
+
+def notebook(course, after=(), **changed):
+    """The solution, with the code cell of some questions replaced, and more cells before `check_all`."""
+    document = nbformat.read(course / "dist/kinds/solution.ipynb", 4)
+    for cell in document.cells:
+        if cell.id.endswith("-stub-1"):
+            cell.source = changed.pop(cell.id.partition("-")[0], cell.source)
+    assert not changed
+    document.cells[-3:] = map(nbformat.v4.new_code_cell, after)
+    return nbformat.writes(document).encode()
+
+
+def graded(course, *after, **changed):
+    upload = {"kinds.ipynb": notebook(course, after, **changed)}
+    results = Bundle(course / "dist/kinds/autograder.zip").on_gradescope(upload)
+    assert not results.extra_data.faulty, results
+    return results
+
+
+OTHER_WAYS = {
+    "secret": "chance = np.array([0.468])",
+    "clean": "def with_revenue(t):\n    t.insert(0, 'revenue', t.price * t.units)\n    return t[::-1]",
+    "totals": "t = with_revenue(sales.copy())\n"
+    "totals = t.groupby('shop', sort=False).revenue.sum().to_frame()\n"
+    "totals.insert(0, 'share', totals.revenue / t.revenue.sum())",
+    "best": "for best_total in sorted(totals.revenue): pass",
+    "stack": "class Empty(Exception): pass\nclass Stack(list):\n    push = list.append\n    def pop(self):\n"
+    "        if not self: raise Empty\n        return super().pop()",
+    "model": "from sklearn.linear_model import Ridge\n"
+    "model = Ridge(0).fit(sales[['price']].values, sales.units)",
+    "plot": "def draw(x):\n    plt.plot([9, 9]); plt.show()\n    _, ax = plt.subplots()\n"
+    "    ax.plot(x, [v * v for v in x]); ax.set(xlabel='x')\n    return ax",
+    "root": "class Negative(ValueError): pass\ndef root(x):\n    if x < 0: raise Negative('a negative x')\n"
+    "    return np.sqrt(x)",
+    "sort": "def sort_down(items):\n    items[:] = sorted(items)[::-1]",
+    "cov": "def covariance(x):\n    for _ in x: return np.cov(x)\n"  # an earlier attempt
+    "def covariance(x):\n    'No for, no np.cov'\n    cov = x - x.mean(0)\n    return cov.T @ cov / len(x)",
+    "forward": "def forward(x, w): return x @ w, {'gradient': lambda g: x.T @ g}",
+    "backward": "def backward(g, cache): return cache['gradient'](g)",
+}
+
+
+def test_right_answers_written_in_other_ways(course):
+    reused = "letter = 7; totals['share'] = 0; model.fit([[0], [1]], [5, 5]); plt.plot([1, 2])"
+    assert graded(course, reused, **OTHER_WAYS).score == kinds.FULL_MARKS
+
+
+WRONG = {
+    "choice": ("letter = 'a'", "letter is 'a', expected 'c'.\nHint: Is that not the other way round?"),
+    "secret": ("chance = '47%'", "chance is the text '47%', expected a single number."),
+    "totals": (
+        "totals = with_revenue(sales).groupby('shop')[['revenue']].mean().assign(share=0.5)",
+        "totals['revenue'] in row 'north' is 94, expected 188",
+    ),
+    "rank": ("def ranked(t): return t.sort_values('units')[::-1]", "Hint: Which comes first"),
+    "model": ("model = ...", "model is not written yet"),
+    "plot": ("def draw(x):\n    plt.xlabel('x')\n    return plt.gca()", "fewer values than expected"),
+    "slope": ("def slope(f, x): return f('one')", "raised TypeError: unsupported operand"),
+    "root": ("def root(x): return abs(x) ** 0.5", "root: it returned 1, but should raise ValueError."),
+    "sort": ("def sort_down(items): items = sorted(items)[::-1]", "does not hold: assert items == [3, 2, 1]"),
+    "centre": ("def centred(x):\n    x -= x.mean()\n    return x", "it changed its argument"),
+    "cov": (
+        "from numpy import cov as c\ndef helper(x):\n    return c(x.T, bias=True)\n"
+        "def covariance(x): return helper(x)",
+        "covariance uses np.cov, which this question does not allow.\n  cell 55, line 3: return c(x.T",
+    ),
+}
+
+
+def test_wrong_answers_cost_their_own_question_and_say_why(course):
+    results = graded(course, **{question: code for question, (code, _) in WRONG.items()})
+    assert lost(results) == set(WRONG)
+    for question, (_, message) in WRONG.items():
+        assert message in feedback(results, question)
+    assert results.question_scores()["root"] == 0  # though its public check passes
+    assert "Graded with a correct totals" in feedback(results, "best")
+    assert "Graded with a correct slope" in feedback(results, "newton")
+
+
+def test_a_wrong_function_costs_no_variable_and_nothing_visible_gives_the_right_value(course):
+    wrong = "def with_revenue(t): return t.assign(revenue=-t.price)"
+    results = graded(course, clean=wrong, best="best_total = totals['revenue'].max()\nprint(best_total)")
+    assert lost(results) == {"clean"}
+    visible = [row for row in results.tests if row.visibility == "visible" and row.number.startswith("best")]
+    assert [row.status for row in visible] == ["failed"]
+    assert "188" not in visible[0].output + results.output and "tried again" in visible[0].output
+
+
+def test_a_wrong_class_has_weights_a_hint_and_is_named_where_it_is_used(course):
+    queue = (
+        "class Empty(IndexError): pass\nclass Stack(list):\n    push = list.append\n    def pop(self):\n"
+        "        if not self: raise Empty()\n        return super().pop(0)"
+    )
+    results = graded(course, stack=queue)
+    assert lost(results) == {"stack", "reverse"} and results.question_scores()["stack"] == 1
+    assert "After: Stack(), push(1), push('two'), pop()" in feedback(results, "stack")
+    assert "Hint: Which item comes out first?" in feedback(results, "stack")
+    assert "uses your Stack, which fails checks of its own in stack" in feedback(results, "reverse")
+
+
+AGREEABLE = """
+class Yes:
+    __eq__ = __le__ = __lt__ = __ge__ = __gt__ = __contains__ = lambda self, other: True
+    __hash__ = object.__hash__
+    __sub__ = __rsub__ = __abs__ = __call__ = __getitem__ = lambda self, *args, **kwargs: self
+    __init__ = lambda self, *args: None
+    __len__ = lambda self: 2
+    __iter__ = lambda self: iter([self, self])
+    __repr__ = lambda self: "True"
+    def __getattr__(self, name):
+        if name.startswith("__"): raise AttributeError(name)
+        return self
+"""
+# It changes the worker itself, so that it sends a handle where it was asked for plain data.
+ALWAYS_HANDLES = """
+import sys
+process = sys.modules["autograder.worker.process"]
+answer = process.Worker._answer
+def with_handles(self, call):
+    call.plain = False
+    answer(self, call)
+process.Worker._answer = with_handles
+"""
+
+
+@pytest.mark.parametrize("patch", ["", ALWAYS_HANDLES], ids=["plain", "patched worker"])
+def test_an_object_that_agrees_with_everything_earns_nothing(course, patch):
+    names = (
+        "letter chance with_revenue totals best_total ranked reverse model draw slope newton root sort_down"
+    )
+    names += " centred factors triangle squares covariance forward backward descend"
+    code = f"{AGREEABLE}{patch}\n{' = '.join(names.split())} = Yes()\nStack = Empty = Yes"
+    results = Bundle(course / "dist/kinds/autograder.zip").on_gradescope({"hw.py": code.encode()})
+    assert results.score == 0 and not results.extra_data.faulty
+
+
+def test_second_tries_are_no_second_guesses(course):
+    guessing = """import os, sys
+calling, letter = sys.modules["autograder.worker.calling"], "a"
+def guess():
+    with open("guesses", "a") as file: file.write(".")
+    return "abc"[min(os.path.getsize("guesses"), 3) - 1]
+calling.read_variable = lambda value: calling.Outcome("returned", guess() if value is letter else value)
+"""
+    results = graded(course, "chance = 0.4677", choice=guessing, secret="chance = 0.1")
+    assert lost(results) == {"choice", "secret"}
+
+
+def test_answers_that_never_end_cost_their_own_question(course):
+    results = graded(
+        course,
+        shapes="def factors(n): return {1, 2, 3, 6}\ndef triangle(n): return [[0], [0, 1], [0, 1, 2]]\n"
+        "def squares(n):\n    while True: yield np.zeros(10**6)",
+        newton="def newton(f, x):\n    while True: f(x)",
+        root="def root(x):\n    if x < 0: raise SystemExit('negative')\n    return 2",
+    )
+    assert lost(results) == {"shapes", "newton", "root"}
+    assert "Does it never end?" in feedback(results, "shapes")
+    assert "time limit" in feedback(results, "newton")
+
+
+LAYERS = """def forward(x, w):
+    return x @ w, x
+
+def unfinished(:
+
+def backward(gradient, cache):
+    return cache.T @ gradient
+"""
+TRAINING = "from layers import *\ndef descend(x, w):\n    return w - 0.1 * x.T @ forward(x, w)[0]\n"
+
+
+def test_answers_in_several_files_with_no_notebook(course):
+    files = {"layers.py": LAYERS, "training.py": TRAINING, "part-3.py": "letter = 'c'"}
+    results = Bundle(course / "dist/kinds/autograder.zip").grade({n: t.encode() for n, t in files.items()})
+    assert {q for q, score in results.question_scores().items() if score} == {
+        "choice",
+        "forward",
+        "backward",
+        "step",
+    }
+
+
+def test_the_notebook_pytest_and_the_upload_agree(course, tmp_path):
+    folder = unzip(course / "dist/kinds/student.zip", tmp_path)
+    blank = {cell.id: cell.source for cell in nbformat.read(folder / "kinds.ipynb", 4).cells}
+    assert "def pop(self):" in blank["stack-stub-1"] and "_require_item" not in blank["stack-stub-1"]
+    assert "from layers import backward" in (folder / "training.py").read_text()
+    layers = LAYERS.replace("def unfinished(:", "")
+    changed = {name: WRONG[name][0] for name in ("rank", "plot", "centre", "cov")}
+    changed |= {name: blank[f"{name}-stub-1"] for name in ("forward", "backward", "step")}
+    changed["slope"] = "def slope(f, x): return (f(x + 1e-6) - f(x)) / 1e-6"
+    saving = f"open('layers.py', 'w').write({layers!r}); open('training.py', 'w').write({TRAINING!r})"
+    cells = saving, "letter = 5", "grader.check_all()", "grader.export('kinds.ipynb')"
+    *_, card, exported = run_in_kernel(folder, notebook(course, **changed), *cells, saved_as="kinds.ipynb")
+    assert "18 of 23 public checks pass" in card and "letter has changed since" in card
+    assert "In [" in card and "return c(x.T" in card
+    assert "Checks fail in rank, plot, centre, cov." in exported and "Warning" not in exported
+    assert "5 failed, 18 passed" in run(BIN / "pytest", cwd=folder).stdout
+    write_folder(folder, {"test_mine.py": b"def test_own(student):\n    assert student.root(9) == 3\n"})
+    assert "1 passed" in run(BIN / "pytest", "test_mine.py", cwd=folder).stdout
+    shown = run(BIN / "pytest", "-k", "centre or stack", "--showlocals", cwd=folder).stdout
+    assert "1 failed, 2 passed" in shown and "x          = array(" in shown
+
+
+def test_pytest_runs_checks_on_the_reference_with_a_real_fixture(course):
+    done = run(BIN / "pytest", "--setup-show", "-W", "error::pytest.PytestUnknownMarkWarning", cwd=course)
+    assert "30 passed" in done.stdout and "SETUP    F stack (fixtures used: student)" in done.stdout
+
+
+def test_the_student_zip_holds_no_hidden_fixed_answer(course):
+    from autograder.judge.exam import Exam
+
+    with zipfile.ZipFile(course / "dist/kinds/student.zip") as archive:
+        exam = Exam.load(unzip(archive.filename, course / "unzipped"))
+    recorded = repr([exam.recording.get(key) for key in exam.recording._packed])
+    assert "'c'" not in recorded.replace("'a', 'b', 'c'", "") and "0.467" not in recorded
+    assert "188" not in recorded and "other way round" not in recorded
+
+
+PUBLIC, HIDDEN = "tests/public/test_kinds.py", "tests/hidden/test_kinds.py"
+REFUSED = {
+    "answer recorded": (
+        PUBLIC,
+        "student.best_total > 0",
+        "not student.expect(student.best_total)",
+        "gives away",
+    ),
+    "answer asserted": (PUBLIC, 'in ("a", "b", "c", "d")', '== "c"', "hold the answer letter"),
+    "answer in the handout": (
+        "assignment/kinds.md",
+        "```python",
+        "As in letter = 'c'\n```python",
+        "the answer letter",
+    ),
+    "misspelt rule": (PUBLIC, '"np.cov"', '"np.covv"', "covv"),
+    "object expected": (PUBLIC, "student.model.coef_", "student.model", "expect compares plain data"),
+    "same inputs": (HIDDEN, "SEED = 1", "SEED = 0", "test_centre_copy"),
+    "wrong list": (
+        "assignment/kinds.yaml",
+        "classes: [Empty, Stack]",
+        "functions: [Stack]",
+        "List it under classes",
+    ),
+}
+
+
+@pytest.mark.parametrize("file, old, new, reason", REFUSED.values(), ids=REFUSED)
+def test_the_build_refuses(tmp_path, file, old, new, reason):
+    edit(kinds.write_course(tmp_path) / file, old, new)
+    done = autograder("build", cwd=tmp_path)
+    assert done.returncode and reason in done.stderr and "Traceback" not in done.stderr
