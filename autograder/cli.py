@@ -92,13 +92,31 @@ def _audit(arguments: argparse.Namespace) -> int:
 
 
 def _grade(arguments: argparse.Namespace) -> int:
-    from autograder.classroom.class_grading import grade_class
+    from autograder.classroom.class_grading import Request, grade_class
 
-    summary = grade_class(
-        arguments.bundle, arguments.submissions, arguments.out, arguments.jobs, not arguments.no_isolation
-    )
-    print(summary.text)
-    return int(summary.faulty)
+    outcome = grade_class(Request(**{name: getattr(arguments, name) for name in Request._fields}))
+    print(outcome.text)
+    return int(outcome.faulty)
+
+
+def _mark(arguments: argparse.Namespace) -> int:
+    from autograder.classroom.marking import commands
+
+    if arguments.export and arguments.imported:
+        raise UsageError("Give --export or --import, not both.")
+    if arguments.export:
+        commands.export_file(arguments.folder, arguments.export)
+    elif arguments.imported:
+        commands.import_file(arguments.folder, arguments.imported)
+    else:
+        commands.serve(arguments.folder, arguments.port)
+    return 0
+
+
+def _port(text: str) -> int:
+    if not text.isdecimal() or int(text) > 65535:
+        raise argparse.ArgumentTypeError("expected a port, up to 65535")
+    return int(text)
 
 
 def _positive(text: str) -> int:
@@ -110,7 +128,7 @@ def _positive(text: str) -> int:
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="autograder",
-        description="Build homework bundles for Gradescope, and grade submissions with them.",
+        description="Build homework bundles for Gradescope, grade a class, and mark its written answers.",
         epilog=EXIT_CODES,
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
@@ -134,22 +152,54 @@ def _parser() -> argparse.ArgumentParser:
     build("--out", type=Path, metavar="DIR", help="where to write (default: dist in the course folder)")
     audit("--mutants", action="store_true", help="mutate the reference, and list what the checks miss")
     audit("--seeds", type=_positive, metavar="N", help="run the checks of random output N times")
-    grade = command(
-        "grade", _grade, "grade submissions, and write grades.csv, feedback pages and report.html"
-    )
+    _add_grade_arguments(command("grade", _grade, "grade uploads into a class's results folder"))
+    _add_mark_arguments(command("mark", _mark, "mark written answers and adjust scores, in your browser"))
+    return parser
+
+
+def _add_grade_arguments(grade: Callable[..., object]) -> None:
     grade("bundle", type=Path, metavar="BUNDLE", help="the autograder.zip that the build wrote")
     grade(
         "submissions",
         type=Path,
-        nargs="+",
+        nargs="*",
         metavar="SUBMISSION",
-        help="one student's file, folder or zip, or a whole class as downloaded from Canvas or Gradescope",
+        help="one student's file, folder or zip, or a class: a download from Canvas, Gradescope, Moodle or "
+        "Blackboard, or a folder of students' folders. With none, the students so far are graded again",
     )
-    grade("--out", type=Path, default=Path("grades"), metavar="DIR", help="where to write (default: grades)")
+    grade(
+        "--out", type=Path, default=Path("grades"), metavar="DIR", help="the results folder (default: grades)"
+    )
+    grade("--roster", type=Path, metavar="CSV", help="who is in the class, such as Canvas's gradebook export")
+    grade("--due", metavar="TIME", help='for the late penalty, such as "2027-01-31 23:59"')
+    grade(
+        "--student", metavar="WHO", help="the submission is this one student's: an id, a name or a new name"
+    )
+    grade(
+        "--class",
+        dest="are_classes",
+        action="store_true",
+        help="each folder or zip is a class, and each entry in it one student's",
+    )
     grade("--jobs", type=_positive, metavar="N", help="how many to grade at once (default: one per core)")
     grade(
         "--no-isolation",
         action="store_true",
         help="grade even where submissions cannot be isolated; their code can then do all that you can",
     )
-    return parser
+
+
+def _add_mark_arguments(mark: Callable[..., object]) -> None:
+    mark(
+        "folder",
+        type=Path,
+        nargs="?",
+        default=Path("grades"),
+        metavar="DIR",
+        help="the results folder (default: grades)",
+    )
+    mark("--port", type=_port, default=0, metavar="N", help="on the loopback address (default: a free one)")
+    mark(
+        "--export", type=Path, metavar="CSV", help="only write marks, overrides and extensions to a new file"
+    )
+    mark("--import", dest="imported", type=Path, metavar="CSV", help="only read them from a file")

@@ -3,6 +3,7 @@ import shutil
 
 import pytest
 
+from tests.classes import grade, small_class, with_written_points
 from tests.support import ROOT, Bundle, autograder, unzip
 
 
@@ -55,3 +56,23 @@ def browser():
     with sync_playwright() as playwright:
         quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
         yield playwright.chromium.launch(executable_path=chromium, args=quiet)
+
+
+@pytest.fixture(scope="session")
+def marked_bundle(bundle, tmp_path_factory):
+    """Only 1a has written points, 3, and a day late costs 10%."""
+    policy = {"late_penalty": {"percent_per_day": 10}}
+    return with_written_points(bundle, tmp_path_factory.mktemp("marked"), {"1a": 3}, policy=policy)
+
+
+@pytest.fixture(scope="session")
+def _graded_once(marked_bundle, solution, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("small-class")
+    grade(marked_bundle, folder, "submissions.zip", files={"submissions.zip": small_class(solution)})
+    return folder
+
+
+@pytest.fixture
+def graded_class(_graded_once, tmp_path):
+    """A folder with the submissions.zip of `small_class`, and its results in grades/."""
+    return shutil.copytree(_graded_once, tmp_path / "class")

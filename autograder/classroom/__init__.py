@@ -1,1 +1,1 @@
-"""A whole class: downloads, grading on every core, pages and spreadsheets."""
+"""A whole class: downloads, grading on every core, the gradebook, marking, and what is handed back."""

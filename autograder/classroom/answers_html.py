@@ -32,7 +32,19 @@ def answers_html(submission: Submission, homework: Homework) -> dict[str, str]:
 
 
 def unread_html(homework: Homework, reason: str) -> dict[str, str]:
-    return dict.fromkeys(written_questions(homework), _status(f"Could not be read. {reason}", "unread"))
+    asked = [*written_questions(homework), *(q.id for q in homework.questions if q.written_points)]
+    return dict.fromkeys(asked, _status(f"Could not be read. {reason}", "unread"))
+
+
+def model_answers_html(notebook: bytes, homework: Homework) -> dict[str, str]:
+    answers = (
+        read_document(parse_cells(notebook, "The solution"), homework, lambda name: None) if notebook else {}
+    )
+    return {question: _html(answer) for question, answer in answers.items()}
+
+
+def _html(answer: Answer) -> str:
+    return ElementTree.tostring(answer.body, "unicode", "html")
 
 
 def _beside(submission: Submission, linked: set[str], notebook: str, name: str) -> Path | None:
@@ -51,7 +63,7 @@ def _card(answers: dict[str, Answer], asked: set[str], graded: str, unread: list
         parts.append(_status(status, "blank" if fullest.is_blank else "missing"))
     shown = set()
     for name, answer in own.items():
-        if (html := ElementTree.tostring(answer.body, "unicode", "html")) not in shown:
+        if (html := _html(answer)) not in shown:
             parts += [f'<p class="label">From {escape(name)}</p>' * (name != graded), html]
             shown.add(html)
     return "".join(parts)

@@ -1,65 +1,115 @@
-"""`autograder grade`: every upload, on all cores, then the spreadsheets and the report."""
+"""`autograder grade`: add uploads to the class, grade whoever needs it, and write the outputs."""
 
 import shlex
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+import msgspec
 from tqdm import tqdm
 
-from autograder.classroom.downloads import find_uploads
-from autograder.classroom.pages import RESULTS, write_report
+from autograder.classroom.downloads.arguments import Arguments, one_upload
+from autograder.classroom.gradebook.book import CANVAS_COLUMNS, WHOLE_CLASS, Change, Gradebook
+from autograder.classroom.gradebook.copies import has_copy
+from autograder.classroom.gradebook.database import locked
+from autograder.classroom.gradebook.enrolment import Enrolment
+from autograder.classroom.gradebook.entries import due_date
+from autograder.classroom.gradebook.folder import GRADING_LOCK
+from autograder.classroom.gradebook.opening import adopt_bundle, open_gradebook, prepare_folder
+from autograder.classroom.gradebook.records import DUE, Due, Student
+from autograder.classroom.gradebook.roster import read_roster
+from autograder.classroom.gradebook.summary import digest
+from autograder.classroom.outputs.publishing import publish
 from autograder.classroom.pool import Job, grade_all
-from autograder.classroom.spreadsheets import write_spreadsheets
-from autograder.classroom.uploads import Upload
+from autograder.classroom.upload_grader import Task
 from autograder.errors import UsageError
 from autograder.grade.bundle import read_homework
-from autograder.grade.results import read_results
 from autograder.homework import Homework
 from autograder.judge.wording import printable
+from autograder.sandbox.launcher import PACKAGE
 from autograder.worker.packages import ENGINE_PACKAGES, installed, package_name
 
 LISTED = 20
 MAX_NAMED_SECRETS = 20
 
 
-class Summary(NamedTuple):
+class Request(NamedTuple):
+    """The command's arguments."""
+
+    bundle: Path
+    submissions: list[Path]
+    out: Path
+    jobs: int | None = None
+    no_isolation: bool = False
+    roster: Path | None = None
+    due: str | None = None
+    student: str | None = None
+    are_classes: bool = False
+
+
+class Outcome(NamedTuple):
     text: str
     faulty: bool
 
 
-def grade_class(
-    bundle: Path, paths: list[Path], out: Path, jobs: int | None, require_isolation: bool
-) -> Summary:
-    homework = read_homework(bundle)
-    for path in paths:
-        if path.resolve() == out.resolve() or path.resolve() in out.resolve().parents:
+def grade_class(request: Request) -> Outcome:
+    homework, out = read_homework(request.bundle), request.out
+    _check(request)
+    grader = _grader_name(request.bundle, homework)
+    prepare_folder(out)
+    with locked(out / GRADING_LOCK, f"Waiting for another run that grades into {out}."):
+        book = open_gradebook(out)
+        if book.students and book.homework.name != homework.name:
             raise UsageError(
-                f"The results folder {out} lies inside the submission {path}. Choose another --out."
+                f"{out} holds a class of {book.homework.name}. Choose another --out for {homework.name}."
             )
-    environment = _environment(homework)
-    uploads = find_uploads(paths)
-    out.mkdir(parents=True, exist_ok=True)
-    # Only a secret among the system's or Python's files needs naming, so one name a folder will do.
-    secrets = [bundle, out, *{path if len(paths) <= MAX_NAMED_SECRETS else path.parent for path in paths}]
-    graded = grade_all(Job(bundle, out, secrets, require_isolation, environment), uploads, jobs)
-    fresh = sum(
-        tqdm(
-            graded,
-            "Grading",
-            len(uploads),
-            unit=" submissions",
-            disable=len(uploads) == 1,
-            mininterval=0.1 if sys.stderr.isatty() else 10,
-        )
+        enrolment, remarks = _enrol(request, book, homework, grader)
+        tasks = _tasks(book)
+        try:
+            _grade(request, tasks)
+        finally:
+            book.announce()
+        lines = publish(book)
+    uploads = {
+        student.upload.folder: book.summary(student) for student in book.students.values() if student.upload
+    }
+    faulty, kept = (
+        sum(bool(summary and summary.faulty) for summary in uploads.values()),
+        len(uploads) - len(tasks),
     )
-    written = write_spreadsheets(out, homework, uploads)
-    write_report(out, homework, uploads)
-    return _summary(out, homework, uploads, fresh, [*written, "report.html"])
+    lines = [
+        *_code_scores(book, enrolment.named),
+        f"Graded {len(tasks)}" + f", and kept {kept} from an earlier run" * bool(kept) + ".",
+        *remarks,
+        *[f"The autograder itself failed on {faulty}, who have no score until it is run again."]
+        * bool(faulty),
+        *lines,
+    ]
+    return Outcome(printable("\n".join(lines)), bool(faulty))
 
 
-def _environment(homework: Homework) -> str:
-    """What grading runs on. Without one of the homework's packages, right answers would fail."""
+def _check(request: Request) -> None:
+    out = request.out.resolve()
+    for path in request.submissions:
+        if not path.exists():
+            raise UsageError(f"There is no file or folder {path}.")
+        if path.resolve() in (out, *out.parents):
+            raise UsageError(
+                f"The results folder {request.out} lies inside the submission {path}. Choose another --out."
+            )
+    if request.student is not None and (
+        request.are_classes or not request.submissions or not request.student.strip()
+    ):
+        raise UsageError(
+            "--student takes a name or an id, goes with that student's files, and not with --class."
+        )
+    if not request.submissions and not out.is_dir():
+        raise UsageError(f"There is no class in {request.out} yet. Name the submissions to grade.")
+
+
+def _grader_name(bundle: Path, homework: Homework) -> str:
+    """Changes with all that results depend on. A missing package is refused: right answers would fail."""
     versions = {
         name: found and found.version
         for name, found in installed([*ENGINE_PACKAGES, *homework.packages]).items()
@@ -69,26 +119,81 @@ def _environment(homework: Homework) -> str:
             f"{homework.name} lets answers use {', '.join(missing)}, which this Python lacks. "
             f"Run: pip install {shlex.join(missing)}"
         )
-    return repr((sys.version, sorted(versions.items())))
+    harness = b"".join(path.read_bytes() for path in sorted(PACKAGE.glob("*/*.py")))
+    return digest(bundle.read_bytes() + harness + repr((sys.version, sorted(versions.items()))).encode())
 
 
-def _summary(out: Path, homework: Homework, uploads: list[Upload], fresh: int, written: list[str]) -> Summary:
-    lines, flagged, faulty = [], 0, 0
-    for upload in uploads:
-        results = read_results(out / upload.name / RESULTS)
-        flagged += bool(results.extra_data.review)
-        faulty += results.extra_data.faulty
-        if len(uploads) <= LISTED:
-            reason = "".join(results.extra_data.review[:1]).partition("\n")[0]
-            lines.append(
-                f"{upload.name}: {results.score:g} / {homework.required_points:g}  {reason}".rstrip()
-            )
-    lines.append(
-        f"Graded {fresh}"
-        + f", and kept {len(uploads) - fresh} from an earlier run" * (fresh < len(uploads))
-        + "."
-    )
-    lines += [f"{flagged} to look at: see the report."] * bool(flagged)
-    lines += [f"The autograder itself failed on {faulty}, whose scores may be too low."] * bool(faulty)
-    lines.append(f"Wrote {', '.join(written)} and a folder for each submission in {out}")
-    return Summary(printable("\n".join(lines)), bool(faulty))
+def _enrol(request: Request, book: Gradebook, homework: Homework, grader: str) -> tuple[Enrolment, list[str]]:
+    """Stores all that the arguments say, or nothing. Also returns what to tell of it."""
+    roster = read_roster(request.roster) if request.roster else None
+    due = Due(due_date(request.due)) if request.due is not None else None
+    enrolment = Enrolment(book, homework)
+    enrolment.list_on_roster(roster.entries if roster else [])
+    known = {s.key: s.upload.order if s.upload else 0 for s in enrolment.students.values()}
+    arguments = Arguments(homework, known, request.are_classes)
+    if request.student:
+        enrolment.assign(one_upload(request.submissions, request.student), request.student)
+    else:
+        for upload in arguments.uploads(request.submissions):
+            enrolment.add(upload)
+    if not enrolment.students:
+        raise UsageError("There is nothing to grade. Name the students' files, or a class's download.")
+    with book.database.transaction():
+        adopt_bundle(book, request.bundle, homework, grader)
+        if roster:
+            book.database.set(CANVAS_COLUMNS, msgspec.json.encode(roster.canvas_columns))
+        book.decide([Change(WHOLE_CLASS, DUE, due)] * bool(due))
+        enrolment.save()
+    book.refresh()
+    remarks = [
+        *arguments.remarks,
+        *_naming("A new upload replaced the earlier one of", enrolment.replaced),
+        *_naming("Another upload stands, and not the one given now, for", enrolment.passed_over),
+    ]
+    if due:
+        unused = (
+            ""
+            if homework.policy.late_penalty
+            else " The bundle has no late_penalty, so nothing is taken off."
+        )
+        remarks.append(f"Due {due.time.isoformat(' ', 'minutes')}.{unused}")
+    return enrolment, remarks
+
+
+def _tasks(book: Gradebook) -> list[Task]:
+    tasks = {}
+    for student in book.students.values():
+        if (upload := student.upload) and (upload.refusal or has_copy(book.folder, upload.digest)):
+            summary, stamp = book.summary(student), book.stamp(upload)
+            if summary is None or summary.faulty or summary.stamp != stamp:
+                tasks[upload.folder] = Task(upload.folder, upload.digest, upload.refusal, stamp)
+    return list(tasks.values())
+
+
+def _grade(request: Request, tasks: list[Task]) -> None:
+    paths = request.submissions
+    # Only a secret among the system's or Python's files needs naming, so one name a folder will do.
+    secrets = [
+        request.bundle,
+        request.out,
+        *{p if len(paths) <= MAX_NAMED_SECRETS else p.parent for p in paths},
+    ]
+    done = grade_all(Job(request.bundle, request.out, secrets, not request.no_isolation), tasks, request.jobs)
+    seconds = 0.1 if sys.stderr.isatty() else 10
+    for _ in tqdm(
+        done, "Grading", len(tasks), unit=" submissions", disable=len(tasks) < 2, mininterval=seconds
+    ):
+        pass
+
+
+def _code_scores(book: Gradebook, named: list[Student]) -> Iterator[str]:
+    uploads = {student.upload.folder: student for student in named if student.upload}
+    for folder, student in uploads.items() if len(uploads) <= LISTED else ():
+        if summary := book.summary(student):
+            reason = "".join(summary.review[:1]).partition("\n")[0]
+            yield f"{folder}: {summary.score:g} / {book.homework.required_points:g}  {reason}".rstrip()
+
+
+def _naming(text: str, students: list[Student]) -> list[str]:
+    names = "; ".join(student.name for student in students[:5])
+    return [f"{text} {names}" + f" and {len(students) - 5} more" * (len(students) > 5) + "."] * bool(students)

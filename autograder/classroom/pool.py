@@ -11,8 +11,7 @@ from multiprocessing.util import Finalize
 from pathlib import Path
 from typing import NamedTuple
 
-from autograder.classroom.upload_grader import UploadGrader
-from autograder.classroom.uploads import Upload
+from autograder.classroom.upload_grader import Task, UploadGrader
 from autograder.sandbox.launcher import Launcher, open_launcher
 
 
@@ -21,28 +20,28 @@ class Job(NamedTuple):
     out: Path
     secrets: list[Path]
     require_isolation: bool
-    environment: str
 
     def grader(self, launcher: Launcher) -> UploadGrader:
-        return UploadGrader(self.bundle, self.out, launcher, self.require_isolation, self.environment)
+        return UploadGrader(self.bundle, self.out, launcher, self.require_isolation)
 
 
-def grade_all(job: Job, uploads: list[Upload], processes: int | None) -> Iterator[bool]:
-    """For each upload, as it finishes: whether it had to be graded."""
-    if len(uploads) == 1:
+def grade_all(job: Job, tasks: list[Task], processes: int | None) -> Iterator[None]:
+    """Yields as each is done."""
+    if len(tasks) == 1:
         with open_launcher(job.secrets) as launcher:
-            yield job.grader(launcher).grade(uploads[0])
+            job.grader(launcher).grade(tasks[0])
+        yield
         return
     processes = processes or _cores()
-    pending = {upload.name: upload for upload in uploads}
+    pending = {task.folder: task for task in tasks}
     while not (yield from _run_pool(job, list(pending.values()), pending, processes)):
         # The cause is among the first that are left. Alone in a pool, it shows.
         for suspect in list(pending.values())[:processes]:
             if not (yield from _run_pool(job, [suspect], pending, 1)):
                 with open_launcher(job.secrets) as launcher:
                     job.grader(launcher).give_up(suspect)
-                del pending[suspect.name]
-                yield True
+                del pending[suspect.folder]
+                yield
 
 
 def _cores() -> int:
@@ -50,12 +49,12 @@ def _cores() -> int:
 
 
 def _run_pool(
-    job: Job, uploads: list[Upload], pending: dict[str, Upload], processes: int
-) -> Generator[bool, None, bool]:
+    job: Job, tasks: list[Task], pending: dict[str, Task], processes: int
+) -> Generator[None, None, bool]:
     """Takes what is done out of `pending`. Returns False if a process died."""
-    with ProcessPoolExecutor(max(min(processes, len(uploads)), 1), initializer=_follow_parent) as pool:
+    with ProcessPoolExecutor(max(min(processes, len(tasks)), 1), initializer=_follow_parent) as pool:
         try:
-            names = {pool.submit(_grade_one, job, upload): upload.name for upload in uploads}
+            names = {pool.submit(_grade_one, job, task): task.folder for task in tasks}
             for done in as_completed(names):
                 yield done.result()
                 del pending[names[done]]
@@ -82,10 +81,10 @@ def _follow_parent() -> None:
 _grader: UploadGrader | None = None
 
 
-def _grade_one(job: Job, upload: Upload) -> bool:
+def _grade_one(job: Job, task: Task) -> None:
     global _grader
     if _grader is None:
         launcher = open_launcher(job.secrets)
         Finalize(None, launcher.close, exitpriority=0)
         _grader = job.grader(launcher)
-    return _grader.grade(upload)
+    _grader.grade(task)

@@ -1,74 +1,118 @@
-"""One process's share of a class: grade an upload, unless that is done already, and write its folder."""
+"""One process's share of a class: grade an upload, and write its results."""
 
-import hashlib
-from contextlib import suppress
-from pathlib import Path
+import re
+import sys
+from collections.abc import Mapping
+from importlib.util import find_spec
+from pathlib import Path, PurePosixPath
+from typing import IO, NamedTuple
 
 import msgspec
 
 from autograder.classroom.answers_html import answers_html, unread_html
-from autograder.classroom.pages import ANSWERS, RESULTS, write_feedback
-from autograder.classroom.uploads import Upload
+from autograder.classroom.attempts import choices
+from autograder.classroom.downloads.uploads import File
+from autograder.classroom.gradebook.copies import open_copy
+from autograder.classroom.gradebook.summary import ANSWERS, RESULTS, SUMMARY, digest, summarize
+from autograder.errors import Refusal
 from autograder.grade.bundle import unpack_bundle
 from autograder.grade.examiner import Examiner
 from autograder.grade.results import Results, write_results, write_whole
+from autograder.homework import Homework
 from autograder.read.submission import Submission
+from autograder.read.upload import Source
 from autograder.sandbox.isolation import admit_any, admit_on_own_machine
-from autograder.sandbox.launcher import PACKAGE, Launcher
+from autograder.sandbox.launcher import Launcher
 
-STAMP = ".graded"
+IMPORTED = re.compile(r"(?m)^[ \t]*(?:import +(\w+)[\w., ]*$|from +(\w+)[\w.]* +import )")
+NEVER_MISSED = {"autograder", "fixtures", "google"}  # the handout's own, and Colab's
+
+
+class Task(NamedTuple):
+    folder: str
+    digest: str
+    refusal: str
+    stamp: str
+
+
+class _Graded(NamedTuple):
+    results: Results
+    answers: dict[str, str]
+    file_digest: str = ""  # "" unless a file with answers was graded
 
 
 class UploadGrader:
-    def __init__(
-        self, bundle: Path, out: Path, launcher: Launcher, require_isolation: bool, environment: str
-    ) -> None:
-        """`environment` names the versions of Python and of the packages."""
+    def __init__(self, bundle: Path, out: Path, launcher: Launcher, require_isolation: bool) -> None:
         admit = admit_on_own_machine if require_isolation else admit_any
         self._examiner = Examiner(unpack_bundle(bundle, launcher.new_folder()), launcher, admit)
         self._homework, self._out = self._examiner.exam.homework, out
-        harness = b"".join(path.read_bytes() for path in sorted(PACKAGE.glob("*/*.py")))
-        self._version = hashlib.sha256(bundle.read_bytes() + harness + environment.encode()).hexdigest()
 
-    def grade(self, upload: Upload) -> bool:
-        """Returns False if an earlier run's results still hold."""
-        folder, fingerprint = self._out / upload.name, upload.fingerprint(self._homework.limits)
-        stamp = hashlib.sha256(
-            ascii((self._version, fingerprint, upload.people, upload.review)).encode()
-        ).hexdigest()
-        with suppress(OSError):
-            is_whole = (folder / RESULTS).exists() and (folder / ANSWERS).exists()
-            if fingerprint and is_whole and (folder / STAMP).read_text() == stamp:
-                return False
-        (folder / STAMP).unlink(missing_ok=True)
-        results, answers = self._examine(upload)
-        self._write(upload, results, answers)
-        if not results.extra_data.faulty:
-            write_whole(folder / STAMP, stamp.encode())
-        return True
+    def grade(self, task: Task) -> None:
+        def refuse() -> IO[bytes]:
+            raise Refusal(task.refusal)
 
-    def give_up(self, upload: Upload) -> None:
-        self._write(upload, self._examiner.failure("The process that graded this died twice."), {})
+        if task.refusal:
+            return self._write(task, self._examine({"upload": File("upload", refuse)}))
+        with open_copy(self._out, task.digest) as files:
+            self._write(task, self._best_attempt(files))
 
-    def _write(self, upload: Upload, results: Results, answers: dict[str, str]) -> None:
-        folder = self._out / upload.name
-        folder.mkdir(exist_ok=True)
-        write_results(results, folder / RESULTS)
-        if not answers and results.extra_data.review:
-            answers = unread_html(self._homework, results.extra_data.review[-1].partition("\n")[0])
-        write_whole(folder / ANSWERS, msgspec.json.encode(answers))
-        write_feedback(folder, self._homework, [person.name for person in upload.people], results)
+    def give_up(self, task: Task) -> None:
+        self._write(task, _Graded(self._examiner.failure("The process that graded this died twice."), {}))
 
-    def _examine(self, upload: Upload) -> tuple[Results, dict[str, str]]:
+    def _best_attempt(self, files: list[File]) -> _Graded:
+        """An attempt that earns nothing, such as a scratch notebook, does not displace an earlier one."""
+        tried = map(self._examine, choices(files))
+        together = next(tried)
+        if not (together.file_digest or together.results.extra_data.faulty):
+            for alone in tried:
+                if alone.results.score or alone.results.extra_data.faulty:
+                    facts = alone.results.extra_data
+                    facts.review.append(
+                        f"Of several attempts, {facts.file} is the latest that can be graded."
+                    )
+                    return alone
+        return together
+
+    def _examine(self, sources: Mapping[str, Source]) -> _Graded:
         answers: dict[str, str] = {}
-        review = list(upload.review)
+        review, missing, file_digest = list[str](), list[str](), ""
 
-        def keep_answers(submission: Submission) -> None:
+        def inspect(submission: Submission) -> None:
+            nonlocal file_digest
+            file_digest = digest(submission.path.read_bytes()) if submission.attempted else ""
+            review.extend(submission.doubts)
+            missing.extend(_missing_modules(submission, self._homework))
             try:
                 answers.update(answers_html(submission, self._homework))
             except Exception as error:  # whatever is wrong with them, the code can still be graded
                 review.append(f"The written answers could not be read: {error!r}")
 
-        results = self._examiner.grade(upload.sources(), inspect=keep_answers)
+        results = self._examiner.grade(sources, inspect=inspect)
+        if missing and any(row.status == "failed" for row in results.final_rows()):
+            review.insert(
+                0, f"Imports {', '.join(missing[:5])}, which is neither handed in nor a listed package."
+            )
         results.extra_data.review += review
-        return results, answers
+        return _Graded(results, answers, file_digest)
+
+    def _write(self, task: Task, graded: _Graded) -> None:
+        folder, (results, answers, file_digest) = self._out / task.folder, graded
+        if not answers and results.extra_data.review:
+            answers = unread_html(self._homework, results.extra_data.review[-1].partition("\n")[0])
+        summary = summarize(results, answers, self._homework, task.digest or task.folder)
+        summary.file_digest, summary.stamp = file_digest, task.stamp
+        folder.mkdir(exist_ok=True)
+        (folder / SUMMARY).unlink(missing_ok=True)
+        write_results(results, folder / RESULTS)
+        write_whole(folder / ANSWERS, msgspec.json.encode(answers))
+        write_whole(folder / SUMMARY, msgspec.json.encode(summary))
+
+
+def _missing_modules(submission: Submission, homework: Homework) -> list[str]:
+    imported = {a or b for code in submission.cells.values() for a, b in IMPORTED.findall(code)}
+    own = {PurePosixPath(PurePosixPath(name).parts[0]).stem for name in submission.files}
+    unknown = imported - own - NEVER_MISSED - sys.stdlib_module_names - {*homework.modules}
+    # A bundle that lists no modules allows all that are installed.
+    return sorted(
+        name for name in unknown if homework.modules or not (name in sys.modules or find_spec(name))
+    )

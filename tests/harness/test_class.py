@@ -1,28 +1,22 @@
-"""From a download to a gradebook file and a report."""
+"""From a download to the scores for code, the report and the feedback pages."""
 
 import base64
-import csv
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
 
 import pytest
 
-from autograder.classroom.downloads import find_uploads
+from tests.classes import SOLVED, WRONG, open_page, rows, without_written_points
 from tests.support import FULL_MARKS, autograder, upload, wait_until, zipped
-from tools.synthetic import RIGHT, filled_in, with_body, write_canvas_zip
+from tools.synthetic import RIGHT, filled_in, notebook, with_body, write_canvas_zip
 
 POINTS = {"1a": 6, "1b": 6, "1c": 8, "2a": 8, "2b": 10, "3a": 4, "3c": 24, "3e": 12, "3g": 6, "3h": 4}
-SOLVED = upload()["hw.ipynb"]
 DYING = b"student.num_parameters(5, 3) == 77 and __import__('os')._exit(1)"
-WRONG = upload(affine_mean=with_body("affine_mean", "return mean"))["hw.ipynb"]
-
-
-def rows(path):
-    with open(path, encoding="utf-8-sig", newline="") as file:
-        return list(csv.DictReader(file))
+SIZE = 60
 
 
 def graded(bundle, folder, files):
@@ -32,36 +26,27 @@ def graded(bundle, folder, files):
     return rows(folder / "out/grades.csv")
 
 
-def open_page(browser, path):
-    page, events = browser.new_page(), []
-    page.on("dialog", lambda dialog: (events.append(dialog.message), dialog.dismiss()))
-    page.on(
-        "request",
-        lambda request: request.url.startswith(("data:", path.as_uri())) or events.append(request.url),
-    )
-    page.route("http*://**", lambda route: route.abort())
-    page.goto(path.as_uri())
-    return page, events
-
-
 @pytest.fixture(scope="module")
-def class_of_500(bundle, solution, tmp_path_factory):
+def planted_class(bundle, solution, tmp_path_factory):
     folder = tmp_path_factory.mktemp("class")
-    planted = write_canvas_zip(folder / "submissions.zip", solution, 500)
-    done = autograder("grade", bundle.path, folder / "submissions.zip", "--out", folder / "out", timeout=3000)
+    planted = write_canvas_zip(folder / "submissions.zip", solution, SIZE)
+    done = autograder(
+        "grade", without_written_points(bundle, folder).path, "submissions.zip", "--out", "out", cwd=folder
+    )
     assert done.returncode == 0, done.stderr
     return planted, folder / "out"
 
 
-def test_every_score_is_as_planted(class_of_500):
-    planted, out = class_of_500
+def test_every_score_is_as_planted(planted_class):
+    planted, out = planted_class
     expected = {
         s.user: 0 if s.flaws is None else FULL_MARKS - sum(POINTS[f.question] for f in s.flaws)
         for s in planted
     }
     assert len(set(expected.values())) > 10
-    assert {row["id"]: float(row["total"]) for row in rows(out / "grades.csv")} == expected
-    gradebook = rows(out / "canvas.csv")
+    assert {row["id"]: float(row["final"]) for row in rows(out / "grades.csv")} == expected
+    possible, *gradebook = rows(out / "canvas.csv")
+    assert (possible["Student"].strip(), possible["Gaussians and Naive Bayes"]) == ("Points Possible", "100")
     assert list(gradebook[0]) == [
         "Student",
         "ID",
@@ -73,10 +58,11 @@ def test_every_score_is_as_planted(class_of_500):
     assert {row["ID"]: float(row["Gaussians and Naive Bayes"]) for row in gradebook} == expected
 
 
-def test_the_report_of_500_in_a_browser(class_of_500, browser):
-    planted, out = class_of_500
+def test_the_report_in_a_browser(planted_class, browser):
+    planted, out = planted_class
     page, events = open_page(browser, out / "report.html")
-    assert sum(map(int, page.locator(".histogram b").all_inner_texts())) == 500
+    assert sum(map(int, page.locator(".histogram b").all_inner_texts())) == SIZE
+    assert page.locator(".histogram span").all_inner_texts() == [str(start) for start in range(0, 120, 10)]
     count = sum(flaw.mistake == "accuracy" for student in planted for flaw in student.flaws or ())
     assert page.locator("#mistake-table tr", has_text="3e accuracy").locator("td").nth(1).inner_text() == str(
         count
@@ -85,8 +71,12 @@ def test_the_report_of_500_in_a_browser(class_of_500, browser):
         s.flaws is None for s in planted
     )
     assert page.locator("#check-table tr").count() == 65
+    page.fill("[data-table=student-table]", "STUDENT17 ")
+    assert page.locator("#student-table tbody tr:visible a").all_inner_texts() == ["student17"]
     page.click("#answers-1a summary")
-    assert page.locator("#answers-1a article").count() == 500
+    assert page.locator("#answers-1a article").count() == 50 and "The other 10" in page.inner_text(
+        "#answers-1a"
+    )
     assert page.locator("#answers-1a math").first.bounding_box()["width"] > 10
     page.click("#answers-1c summary")
     page.locator("#answers-1c img").first.scroll_into_view_if_needed()
@@ -123,7 +113,7 @@ def test_students_text_stays_text(bundle, solution, tmp_path, browser):
         page.evaluate("document.querySelectorAll('details').forEach(details => details.open = true)")
         page.wait_for_timeout(300)
         assert payload in page.text_content("body") and not events
-        assert page.locator("script, [onerror], [onload], [href^=javascript]").count() == 0
+        assert page.locator("main * script, [onerror], [onload], [href^=javascript]").count() == 0
 
 
 def test_a_canvas_download(bundle, tmp_path):
@@ -135,8 +125,8 @@ def test_a_canvas_download(bundle, tmp_path):
             "müllerjosé_10001_900001_hw.ipynb": WRONG,
             "müllerjosé_10001_900009_hw-1.ipynb": SOLVED,
             "van_der_berg_2_LATE_10002_900002_2027_01_04_hw.ipynb": SOLVED,
-            "LATE_anon_10003_900010_hw-0b9f1c2e-1111-2222-3333-444455556666.ipynb": WRONG,
-            "LATE_anon_10003_900003_hw.ipynb": SOLVED,
+            "LATE_anon_aB3xZ_900010_hw-0b9f1c2e-1111-2222-3333-444455556666.ipynb": WRONG,
+            "LATE_anon_aB3xZ_900003_hw.ipynb": SOLVED,
             "lee_3_10004_900004_hw.ipynb": helper,
             "lee_3_10004_900005_helpers-1.py": RIGHT["affine_mean"],
             "kim_10005_900006_20270104_120000_hw.zip": zipped({"hw/hw.ipynb": SOLVED}),
@@ -144,16 +134,15 @@ def test_a_canvas_download(bundle, tmp_path):
             "stray.ipynb": SOLVED,
         },
     )
-    assert {row["id"]: (row["name"], row["total"], row["late"]) for row in table} == {
+    assert {row["id"]: (row["name"], row["code"], row["late"]) for row in table} == {
         "10001": ("müllerjosé", "116", ""),
         "10002": ("van_der_berg_2", "116", "late"),
-        "10003": ("anon", "108", "late"),
+        "aB3xZ": ("anon", "108", "late"),
         "10004": ("lee_3", "116", ""),
         "10005": ("kim", "116", ""),
         "10006": ("roe", "0", ""),
-        "": ("stray.ipynb", "116", ""),
+        "": ("stray", "116", ""),
     }
-    assert len(rows(tmp_path / "out/canvas.csv")) == 6
 
 
 METADATA = """---
@@ -200,7 +189,10 @@ def test_a_gradescope_export(bundle, tmp_path):
     table = graded(
         bundle, tmp_path, {f"export/assignment_1_export/{name}": data for name, data in files.items()}
     )
-    assert [(row["name"], row["id"], row["total"], bool(row["review"])) for row in table] == [
+    assert [
+        (row["name"], row["id"], row["code"], bool(re.sub("The same file.*", "", row["review"])))
+        for row in table
+    ] == [
         ("Student One", "00123", "116", False),
         ("Student: Two", "0456", "116", False),
         ("Student Three", "", "108", False),
@@ -210,12 +202,29 @@ def test_a_gradescope_export(bundle, tmp_path):
     assert not (tmp_path / "out/canvas.csv").exists()
 
 
-def test_files_of_one_name_get_folders_of_their_own(tmp_path):
-    paths = [tmp_path / name for name in ("a/hw.ipynb", "b/hw.ipynb", "b/hw.py", "c/Mine.py", "c/mine.ipynb")]
-    for path in paths:
-        path.parent.mkdir(exist_ok=True)
-        path.touch()
-    assert [found.name for found in find_uploads(paths)] == ["a-hw", "hw.ipynb", "hw.py", "Mine", "mine-2"]
+def test_of_several_attempts_the_latest_that_can_be_graded_counts(bundle, tmp_path):
+    attempts = {
+        "a": {"draft.ipynb": WRONG, "final.ipynb": SOLVED, "Untitled.ipynb": notebook(["error_rate = 0.15"])},
+        "b": {"draft.ipynb": WRONG, "final.ipynb": SOLVED[:900]},
+        "c": {"hw.ipynb": WRONG, "hw-1.ipynb": SOLVED[:900]},
+        "d": {"draft.zip": zipped({"hw.ipynb": SOLVED}), "final.zip": zipped({"hw.ipynb": WRONG})},
+        "e": {"hw.ipynb": upload("from helpers import affine_mean", affine_mean="")["hw.ipynb"]},
+    }
+    files = {
+        f"{student}_10{user}_5{user}0{order}_{name}": content
+        for user, (student, own) in enumerate(attempts.items())
+        for order, (name, content) in enumerate(own.items())
+    }
+    table = graded(bundle, tmp_path, files)
+    assert [row["code"] for row in table] == ["116", "108", "108", "108", "108"]
+    reasons = [
+        "final.ipynb is the latest",
+        "final.ipynb is not a whole",
+        "hw.ipynb is the",
+        "several",
+        "Imports helpers",
+    ]
+    assert [reason in row["review"] for reason, row in zip(reasons, table, strict=True)] == [True] * 5
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
@@ -253,7 +262,9 @@ def test_a_submission_that_kills_its_grading_process_stops_no_other(bundle, tmp_
     def die_on_a_marker(source):
         return source.replace(b"student.expect(student.num_parameters(5, 3))", DYING)
 
-    fragile = bundle.changed(tmp_path, files={"tests/public/test_naive_bayes.py": die_on_a_marker})
+    fragile = without_written_points(bundle, tmp_path).changed(
+        tmp_path, files={"tests/public/test_naive_bayes.py": die_on_a_marker}
+    )
     files = {f"s{n}_10{n}_500{n}_hw.ipynb": SOLVED for n in range(6)}
     files["s2_102_5002_hw.ipynb"] = upload(num_parameters=with_body("num_parameters", "return 77"))[
         "hw.ipynb"
@@ -261,8 +272,8 @@ def test_a_submission_that_kills_its_grading_process_stops_no_other(bundle, tmp_
     (tmp_path / "class.zip").write_bytes(zipped(files))
     done = autograder("grade", fragile.path, "class.zip", cwd=tmp_path)
     assert done.returncode == 1 and "Traceback" not in done.stderr
-    grades = [row["Gaussians and Naive Bayes"] for row in rows(tmp_path / "grades/canvas.csv")]
-    assert grades == ["116", "116", "", "116", "116", "116"]
+    grades = {row["ID"]: row["Gaussians and Naive Bayes"] for row in rows(tmp_path / "grades/canvas.csv")[1:]}
+    assert grades == dict.fromkeys(["100", "101", "103", "104", "105"], "116")
 
 
 def test_a_changed_submission_or_bundle_is_graded_anew(bundle, tmp_path):

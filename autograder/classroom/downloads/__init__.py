@@ -1,0 +1,1 @@
+"""From the arguments of `autograder grade` to one upload per student or group."""

@@ -1,0 +1,196 @@
+"""Tell a class's download from one student's upload. Where that would be a guess, say how to settle it."""
+
+import os
+import re
+from collections import Counter
+from pathlib import Path
+
+from autograder.classroom.downloads.blackboard import blackboard_uploads
+from autograder.classroom.downloads.canvas import canvas_uploads
+from autograder.classroom.downloads.folders import folder_uploads, whose
+from autograder.classroom.downloads.gradescope import gradescope_uploads
+from autograder.classroom.downloads.listing import Listing, loose_file
+from autograder.classroom.downloads.moodle import moodle_uploads
+from autograder.classroom.downloads.uploads import File, Person, Upload, is_work
+from autograder.errors import UsageError
+from autograder.homework import Homework
+from autograder.read.upload import READ_ERRORS
+
+DOWNLOAD_NAME = re.compile(r"(?i)\bsubmissions\b|^gradebook_|_export$")
+SHOWN = 3
+
+
+class Arguments:
+    def __init__(self, homework: Homework, known: dict[str, int], are_classes: bool = False) -> None:
+        """`known` has each student so far, by key, with the order of their upload.
+
+        With `are_classes`, no folder or zip is one student's.
+        """
+        self._homework, self._known, self._are_classes = homework, dict(known), are_classes
+        self.remarks: list[str] = []
+
+    def uploads(self, paths: list[Path]) -> list[Upload]:
+        rest = list(dict.fromkeys(map(_absolute, paths)))
+        uploads, rest = self._named_files(rest, is_whole_download=True)
+        self._note(uploads)
+        listings = {path: self._listing(path) for path in rest}
+        for path, listing in list(listings.items()):
+            if listing and (found := self._download(listing)):
+                uploads += found
+                self._note(found)
+                del listings[path]
+        late, rest = self._named_files(list(listings), is_whole_download=False)
+        return uploads + late + self._plain({path: listings[path] for path in rest})
+
+    def _note(self, uploads: list[Upload]) -> None:
+        self._known |= {person.key: upload.order for upload in uploads for person in upload.people}
+
+    def _named_files(self, paths: list[Path], is_whole_download: bool) -> tuple[list[Upload], list[Path]]:
+        """A download may be passed file by file, or a few of its files may. Also returns the other paths."""
+        files = {path: loose_file(path) for path in paths if not path.is_dir()}
+        uploads, others = _by_system(list(files.values()))
+        if not is_whole_download:
+            uploads = [upload for upload in uploads if self._fits_the_class(upload)]
+        elif len(uploads) <= max(1, 2 * sum(is_work(file.name) for file in others)):
+            uploads = []
+        taken = {file.opener for upload in uploads for file in upload.files}
+        # A receipt is part of no upload's files, nor is it anybody's work.
+        taken |= {file.opener for file in {*files.values()} - {*others} if uploads and not is_work(file.name)}
+        return uploads, [path for path in paths if path not in files or files[path].opener not in taken]
+
+    def _listing(self, path: Path) -> Listing | None:
+        if not (path.is_dir() or (path.suffix.lower() == ".zip" and path.is_file())):
+            return None
+        try:
+            listing = Listing(path)
+        except READ_ERRORS as error:
+            if self._are_classes or DOWNLOAD_NAME.search(path.stem):
+                raise UsageError(f"{path} is not a whole zip file ({error}). Download it again.") from None
+            return None  # graded as one upload, whose results say what is wrong with it
+        for file in listing.files:
+            if (
+                file.name.endswith(".zip")
+                and DOWNLOAD_NAME.match(Path(file.name).stem)
+                and not listing.files[1:]
+            ):
+                raise UsageError(
+                    f"{path} holds only {file.name}, which looks like a class. Pass that itself."
+                )
+        return listing
+
+    def _download(self, listing: Listing) -> list[Upload]:
+        """Nothing, unless a system has named the files."""
+        uploads, others = gradescope_uploads(listing.files), list[File]()
+        if not uploads:
+            uploads, others = _by_system(listing.files)
+        strays = [file for file in others if is_work(file.name)]
+        if not uploads or not (self._are_classes or self._is_class(listing.path, uploads, strays)):
+            return []
+        for upload in folder_uploads(strays):
+            upload.review.append("Its name is not one that the download gives, so whose it is is unknown.")
+            uploads.append(upload)
+        if skipped := [file.name for file in others if not is_work(file.name)]:
+            self.remarks.append(f"In {listing.path.name}, these are nobody's: {_some(skipped)}.")
+        return _from(listing.path, uploads)
+
+    def _is_class(self, path: Path, uploads: list[Upload], strays: list[File]) -> bool:
+        """A student can give their own files any name, such as that of another student's."""
+        person = uploads[0].people[0]
+        if person.system == "gradescope":
+            return True
+        if len(uploads) > 1 or person.system not in ("canvas", "anonymous"):
+            if len(uploads) > 2 * len(strays) and (len(uploads) > 1 or person.key not in self._known):
+                return True
+        elif not self._fits_the_class(uploads[0]) and not DOWNLOAD_NAME.search(path.stem):
+            return False
+        if not strays and DOWNLOAD_NAME.search(path.stem):
+            return True
+        names = _some([upload.name for upload in uploads])
+        raise _ambiguous(path, f"has files that are named as a download names those of {names}")
+
+    def _fits_the_class(self, upload: Upload) -> bool:
+        """One name alone proves little: cs_229_2026_hw1.ipynb has the form of Canvas's."""
+        person = upload.people[0]
+        if person.system != "canvas" or upload.late or person.key in self._known:
+            return True
+        attachments = [order for key, order in self._known.items() if key.startswith("canvas:") and order]
+        return bool(attachments) and min(attachments) / 2 <= upload.order <= max(attachments) * 2
+
+    def _plain(self, listings: dict[Path, Listing | None]) -> list[Upload]:
+        files = {path: listing.unwrapped() for path, listing in listings.items() if listing}
+        verdicts = {path: whose(each, self._homework) for path, each in files.items()}
+        students = sum(verdict == "student" for verdict, _ in verdicts.values())
+        is_among_students = 2 * students > len(verdicts)
+        uploads, singles = [], listings.keys() - files.keys()
+        for path, (verdict, entries) in verdicts.items():
+            if self._are_classes or (verdict == "class" and not is_among_students):
+                uploads += _from(path, self._entries(listings[path], files[path]))
+            elif verdict == "student" or (verdict == "probably student" and is_among_students):
+                singles.add(path)
+            else:
+                raise _ambiguous(path, f"holds work under {len(entries)} names: {_some(entries)}")
+        return uploads + _single_uploads([path for path in listings if path in singles])
+
+    def _entries(self, listing: Listing | None, files: list[File]) -> list[Upload]:
+        assert listing
+        # A class of one has no folder to unwrap.
+        is_alone = len(listing.files) > 0 and len(folder_uploads(files)) == 1
+        uploads = folder_uploads(listing.files if is_alone else files)
+        loose = {Path(file.name).stem for file in files if "/" not in file.name and not is_alone}
+        skipped = [u for u in uploads if u.name in loose and not any(is_work(f.name) for f in u.files)]
+        skipped = [upload for upload in skipped if not upload.files[0].name.lower().endswith(".pdf")]
+        if skipped:
+            names = _some([file.name for upload in skipped for file in upload.files])
+            self.remarks.append(f"In {listing.path.name}, these are nobody's: {names}.")
+        return [upload for upload in uploads if upload not in skipped]
+
+
+def one_upload(paths: list[Path], name: str) -> Upload:
+    """All these files and folders, whatever they are called and whatever they hold."""
+    paths = [_absolute(path) for path in paths]
+    files = [
+        file for path in paths for file in (Listing(path).files if path.is_dir() else [loose_file(path)])
+    ]
+    return Upload(name, [Person("name", name)], files, str(paths[0]))
+
+
+def _absolute(path: Path) -> Path:
+    if not path.exists():
+        raise UsageError(f"There is no file or folder {path}.")
+    return Path(os.path.abspath(path))
+
+
+def _by_system(files: list[File]) -> tuple[list[Upload], list[File]]:
+    """The uploads, and the files that are part of none. Canvas is last, since its names say least."""
+    readings = [split(files) for split in (moodle_uploads, blackboard_uploads, canvas_uploads)]
+    return min(readings, key=lambda reading: len(reading[1]))
+
+
+def _from(path: Path, uploads: list[Upload]) -> list[Upload]:
+    for upload in uploads:
+        upload.path = str(path)
+    return uploads
+
+
+def _single_uploads(paths: list[Path]) -> list[Upload]:
+    """Each is named after its file; files of one name are told apart by folder, then by suffix."""
+    stems = [path.name if path.is_dir() else path.stem for path in paths]
+    in_folder = [f"{path.parent.name}-{stem}" for path, stem in zip(paths, stems, strict=True)]
+    counts = Counter(stems), Counter(in_folder), Counter(path.name for path in paths)
+    uploads = []
+    for path, *names in zip(paths, stems, in_folder, (path.name for path in paths), strict=True):
+        name = next((name for name, count in zip(names, counts, strict=True) if count[name] == 1), str(path))
+        uploads.append(upload := one_upload([path], name))
+        upload.is_named_by_path = True
+    return uploads
+
+
+def _some(names: list[str]) -> str:
+    return ", ".join(names[:SHOWN]) + ", ..." * (len(names) > SHOWN)
+
+
+def _ambiguous(path: Path, evidence: str) -> UsageError:
+    return UsageError(
+        f"{path} {evidence}. Nothing was changed. Grade it by itself: with --class if it is a class, "
+        "or with --student WHO if it is one student's upload."
+    )

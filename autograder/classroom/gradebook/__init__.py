@@ -1,0 +1,1 @@
+"""A class as its results folder holds it: students, their uploads, and what people decided."""

@@ -1,0 +1,201 @@
+"""Add uploads and a roster to a class. Nobody is dropped, and nobody replaced on a guess."""
+
+import shlex
+from collections import Counter
+from contextlib import ExitStack
+from copy import copy
+from itertools import count
+
+from msgspec.structs import replace
+
+from autograder.classroom.downloads.folders import could_name_a_person
+from autograder.classroom.downloads.uploads import Person, Upload, is_main
+from autograder.classroom.gradebook.book import Change, Gradebook
+from autograder.classroom.gradebook.copies import has_copy, keep_copy, open_copy
+from autograder.classroom.gradebook.folder import folder_name, is_reserved
+from autograder.classroom.gradebook.records import Received, RosterEntry, Student
+from autograder.classroom.gradebook.roster import Directory, matches
+from autograder.errors import Refusal, UsageError
+from autograder.homework import Homework
+from autograder.judge.wording import printable
+
+
+class Enrolment:
+    """Changes are collected here, and stored together by `save`."""
+
+    def __init__(self, book: Gradebook, homework: Homework) -> None:
+        self._book, self._homework = book, homework
+        self.students = {number: copy(student) for number, student in book.students.items()}
+        self.named: list[Student] = []  # whose uploads were among the arguments
+        self.replaced: list[Student] = []
+        self.passed_over: list[Student] = []
+        self._joined: list[tuple[int, int]] = []
+        used = book.database.run("SELECT coalesce(max(student), 0) FROM decisions")[0][0]
+        self._numbers = count(max([used, *self.students]) + 1)
+        self._by_key = {s.key: s for s in self.students.values() if s.person}
+        uploaded = [(s.upload, s) for s in self.students.values() if s.upload]
+        self._by_attachment = {upload.order: s for upload, s in uploaded if upload.canvas_name}
+        self._by_path = {(upload.path, upload.digest): s for upload, s in uploaded}
+        self._from_first_release = {u.folder: s for u, s in uploaded if not u.can_be_graded}
+        self._members = Counter(upload.folder for upload, _ in uploaded)
+        self._taken = {name.casefold() for name in (*self._members, *(p.name for p in book.folder.iterdir()))}
+
+    def add(self, upload: Upload) -> None:
+        people = [
+            person._replace(name=printable(person.name), id=printable(person.id)) for person in upload.people
+        ]
+        known = self._by_key.get(people[0].key) if upload.order else None
+        received = self._receive(upload, known.upload if known else None)
+        students = [self._student(person, upload, received) for person in people]
+        self.named += students
+        self._give([student for student in students if self._takes(student, received)], received, upload.name)
+
+    def assign(self, upload: Upload, who: str) -> None:
+        """`who` is a student of the class, a new name, or canvas:ID."""
+        received = replace(self._receive(upload, None), is_assigned=True)
+        system, _, number = who.partition(":")
+        person = Person("canvas", "", number) if system == "canvas" else Person("name", printable(who))
+        student = Directory(self.students.values()).find(who) or self._new(person)
+        stray = self._by_path.get((received.path, received.digest))
+        if stray and stray is not student and _is_only_a_name(stray):
+            self._join(stray, student)
+        if (
+            before := student.upload
+        ):  # Canvas's own upload is still the one to answer, and the one that was late
+            received = replace(received, canvas_name=before.canvas_name, late=before.late, time=before.time)
+            received = replace(received, order=before.order)
+        self.named.append(student)
+        self._give([student], received, student.name)
+
+    def list_on_roster(self, entries: list[RosterEntry]) -> None:
+        listed = {student.listed.key: student for student in self.students.values() if student.listed}
+        for entry in entries:
+            (listed.get(entry.key) or self._new(None)).listed = entry
+
+    def save(self) -> None:
+        for student, on_roster in list(matches(self.students.values())):
+            student.listed = on_roster.listed
+            self._join(on_roster, student)
+        book = self._book
+        book.decide(
+            Change(target, subject, book.decided(source, subject))
+            for source, target in self._joined
+            if source in book.students
+            for subject in book.subjects_of(source)
+            if not book.decided(target, subject)
+        )
+        book.save_students(self.students.values())
+
+    def _receive(self, upload: Upload, before: Received | None) -> Received:
+        """A later attempt may leave out a helper or an image that an earlier one had."""
+        files, folder = list(upload.files), self._book.folder
+        with ExitStack() as stack:
+            if before and has_copy(folder, before.digest) and all(file.order for file in files):
+                is_new_work = upload.order > before.order and any(is_main(file.name) for file in files)
+                given = {(file.order, file.name) for file in files}
+                for file in stack.enter_context(open_copy(folder, before.digest)):
+                    if (file.order, file.name) not in given and not (is_new_work and is_main(file.name)):
+                        files.append(file)
+            try:
+                digest, refusal = keep_copy(folder, files, self._homework.limits), ""
+            except Refusal as error:
+                digest, refusal = "", printable(str(error))
+        path, canvas_name, review = (
+            printable(upload.path),
+            printable(upload.canvas_name),
+            tuple(upload.review),
+        )
+        return Received(
+            "", digest, refusal, path, upload.order, upload.time, upload.late, canvas_name, review
+        )
+
+    def _student(self, person: Person, upload: Upload, received: Received) -> Student:
+        student = self._by_key.get(person.key)
+        if upload.is_named_by_path:
+            if same_file := self._by_path.get((received.path, received.digest)):
+                return same_file
+            if student and student.upload:
+                self._refuse_doubt(student, student.upload, received)
+        # Once Canvas shows names again, the attachment's id tells who an anonymous student was.
+        other = self._by_attachment.get(upload.order) if upload.canvas_name else None
+        if not student and other and other.person:
+            student = other if {other.person.system, person.system} == {"canvas", "anonymous"} else None
+        if not student and not upload.is_named_by_path:
+            student = self._from_first_release.pop(folder_name(upload.name), None)
+        student = student or self._new(person)
+        if person.system != "anonymous":
+            student.person = self._by_key.setdefault(person.key, student).person = person
+        return student
+
+    def _refuse_doubt(self, student: Student, before: Received, new: Received) -> None:
+        if before.can_be_graded:
+            is_same = new.path == before.path or new.digest in (before.digest, *before.earlier)
+        else:
+            is_same = could_name_a_person(student.name, self._homework)
+        if not is_same:
+            source = f", from {before.path}" * bool(before.path)
+            raise UsageError(
+                f"The class already has a {student.name}{source}, and {new.path} differs. Nothing was "
+                f"changed. If it is that student's, grade it with --student {shlex.quote(student.name)}; if "
+                "not, with --student and a new name. To update many by name, pass their folder with --class."
+            )
+
+    def _takes(self, student: Student, new: Received) -> bool:
+        """Whether this upload now counts for them. An old download, passed again, undoes nothing."""
+        before = student.upload
+        if before is None or not before.can_be_graded:
+            return True
+        if before.digest == new.digest and (new.order >= before.order or not new.order):
+            return not before.is_assigned
+        is_older = new.order < before.order if new.order and before.order else False
+        is_seen = new.digest in before.earlier and new.path != before.path
+        if before.is_assigned and not (is_seen or is_older):
+            is_seen = not (new.order > before.order > 0)
+        if is_older or is_seen or (new.refusal and before.digest):
+            self.passed_over.append(student)
+            if new.refusal and not is_older:
+                note = f"A later upload could not be taken, so the earlier one stands: {new.refusal}"
+                student.upload = replace(before, review=tuple({*before.review, note}))
+            return False
+        return True
+
+    def _give(self, students: list[Student], received: Received, name: str) -> None:
+        """They keep their folder, unless others share it who do not get this upload."""
+        folders = Counter(student.upload.folder for student in students if student.upload)
+        whole = (folder for folder, members in folders.items() if members == self._members[folder])
+        folder = next(whole, None) or (self._new_folder(name) if students else "")
+        for student in students:
+            earlier: tuple[str, ...] = ()
+            if before := student.upload:
+                self._members[before.folder] -= 1
+                earlier = before.earlier
+                if before.digest not in ("", received.digest):
+                    earlier += (before.digest,)
+                    self.replaced.append(student)
+            student.upload = replace(received, folder=folder, earlier=earlier)
+            self._members[folder] += 1
+
+    def _new(self, person: Person | None) -> Student:
+        student = Student(next(self._numbers), person)
+        self.students[student.number] = student
+        if person:
+            self._by_key[person.key] = student
+        return student
+
+    def _new_folder(self, name: str) -> str:
+        """Unique also on a file system that ignores case, and never a folder that is someone else's."""
+        stem = folder_name(name)
+        stem = f"_{stem}" if is_reserved(stem) else stem
+        candidates = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
+        folder = next(name for name in candidates if name.casefold() not in self._taken)
+        self._taken.add(folder.casefold())
+        return folder
+
+    def _join(self, source: Student, target: Student) -> None:
+        """They are one person. What was decided for `source` passes to `target`."""
+        del self.students[source.number]
+        self._joined.append((source.number, target.number))
+
+
+def _is_only_a_name(student: Student) -> bool:
+    return bool(student.person and student.person.system == "name" and not student.listed)

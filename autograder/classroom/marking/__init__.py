@@ -1,0 +1,1 @@
+"""`autograder mark`: pages on which people mark written answers and adjust scores."""

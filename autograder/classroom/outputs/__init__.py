@@ -1,0 +1,1 @@
+"""What is handed back. All of it can be written again from the gradebook."""
