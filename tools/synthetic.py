@@ -143,6 +143,19 @@ FLAWS = [
 ]
 
 
+_OPENINGS = [
+    "By linearity, $\\mathbb{E}[Y] = a\\mu + b$.",
+    "The mean is $a\\mu + b$, since expectation is linear.",
+    "$$E[aX + b] = \\int (ax + b)\\,p(x)\\,dx = a\\mu + b$$",
+    "The mean is $a\\mu$.",
+]
+_ENDINGS = [
+    "Then $$\\operatorname{Var}[Y] = \\mathbb{E}[a^2 (X - \\mu)^2] = a^2\\sigma^2.$$",
+    "A shift leaves the spread as it was, so the variance is $a^2\\sigma^2$.",
+    "The variance is $a\\sigma^2 + b$.",
+]
+
+
 class Planted(NamedTuple):
     user: str
     file: str  # as Canvas names it
@@ -160,7 +173,7 @@ def planted_class(solution: bytes, size: int, seed: int = 0) -> Iterator[Planted
         flaws = list({flaw.question: flaw for flaw in drawn}.values())
         functions = {**RIGHT, **{flaw.function: flaw.source for flaw in flaws}}
         functions["affine_moments"] += f"\n\nSTUDENT = {index}"
-        answer = f"Synthetic answer {index}: the mean is $a\\mu + b$, and $$\\sigma_Y^2 = a^2\\sigma^2.$$"
+        answer = f"Synthetic answer {index}. {_OPENINGS[index % 4]} {_ENDINGS[index % 3]}"
         content = filled_in(solution, functions, {"1a": answer})
         match chance.randrange(40):
             case 0:

@@ -128,14 +128,14 @@ def _enrol(request: Request, book: Gradebook, homework: Homework, grader: str) -
     roster = read_roster(request.roster) if request.roster else None
     due = Due(due_date(request.due)) if request.due is not None else None
     enrolment = Enrolment(book, homework)
-    enrolment.list_on_roster(roster.entries if roster else [])
-    known = {s.key: s.upload.order if s.upload else 0 for s in enrolment.students.values()}
+    known = {entry.key: 0 for entry in (roster.entries if roster else ())}
+    known |= {s.key: s.upload.order if s.upload else 0 for s in book.students.values()}
     arguments = Arguments(homework, known, request.are_classes)
+    for upload in [] if request.student else arguments.uploads(request.submissions):
+        enrolment.add(upload)
+    enrolment.list_on_roster(roster.entries if roster else [])
     if request.student:
         enrolment.assign(one_upload(request.submissions, request.student), request.student)
-    else:
-        for upload in arguments.uploads(request.submissions):
-            enrolment.add(upload)
     if not enrolment.students:
         raise UsageError("There is nothing to grade. Name the students' files, or a class's download.")
     with book.database.transaction():

@@ -68,14 +68,15 @@ class Enrolment:
         self._give([student], received, student.name)
 
     def list_on_roster(self, entries: list[RosterEntry]) -> None:
+        """Also finds the uploads of those who were listed earlier."""
         listed = {student.listed.key: student for student in self.students.values() if student.listed}
         for entry in entries:
             (listed.get(entry.key) or self._new(None)).listed = entry
-
-    def save(self) -> None:
         for student, on_roster in list(matches(self.students.values())):
             student.listed = on_roster.listed
             self._join(on_roster, student)
+
+    def save(self) -> None:
         book = self._book
         book.decide(
             Change(target, subject, book.decided(source, subject))

@@ -18,7 +18,7 @@ from autograder.grade.results import Row, read_results
 from autograder.homework import MB
 from autograder.read.answers import titles
 
-MAX_BINS = 12
+MAX_BINS = 15
 MAX_CARDS, MAX_CARD_BYTES = 50, MB  # for each question
 
 
@@ -39,7 +39,7 @@ class Distribution(NamedTuple):
         """Each as its lowest score and its count. Their width is 1, 2 or 5 times a power of ten."""
         top = max([self.top, *self.scores, 1])
         unit = 10 ** math.floor(math.log10(top / MAX_BINS))
-        width = next(unit * factor for factor in (1, 2, 5, 10) if top / (unit * factor) <= MAX_BINS + 2)
+        width = next(unit * factor for factor in (1, 2, 5, 10) if top / (unit * factor) <= MAX_BINS)
         last = math.ceil(top / width - 1e-9) - 1
         counts = Counter(min(int(score / width + 1e-9), last) for score in self.scores)
         return [(index * width, counts[index]) for index in range(last + 1)]

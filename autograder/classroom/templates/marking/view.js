@@ -52,7 +52,7 @@ function drawStudents({ students, code }, showsNames) {
   const page = `${byId("marking").dataset.root}/students/${students[0].number}`;
   const isGroup = students.length > 1;
   const group = make("b", {}, `${students.length} students gave this answer, and get this mark`);
-  byId("who").replaceChildren(isGroup ? group : make("a", { href: page }, name(students[0])));
+  byId("who").replaceChildren(isGroup ? group : make("a", { href: page, title: "Their files, scores and name" }, name(students[0])));
   byId("group").hidden = !isGroup;
   byId("members").replaceChildren(
     ...students.slice(0, SHOWN_MEMBERS).flatMap((each) => [make("a", { href: `?student=${each.number}` }, name(each)), " "]),
