@@ -92,9 +92,20 @@ def _audit(arguments: argparse.Namespace) -> int:
 
 
 def _grade(arguments: argparse.Namespace) -> int:
-    from autograder.classroom.class_grading import Request, grade_class
+    from autograder.classroom.gradebook.folder import prepare_folder
+    from autograder.classroom.request import Request, check
+    from autograder.grade.bundle import read_homework
+    from autograder.sandbox.launcher import open_launcher
 
-    outcome = grade_class(Request(**{name: getattr(arguments, name) for name in Request._fields}))
+    request = Request(**{name: getattr(arguments, name) for name in Request._fields})
+    homework = read_homework(request.bundle)
+    check(request)
+    prepare_folder(request.out)
+    with open_launcher(request.secrets) as launcher:
+        # Imported only now, so that the workers' interpreter starts while this one loads numpy.
+        from autograder.classroom.class_grading import grade_class
+
+        outcome = grade_class(request, homework, launcher)
     print(outcome.text)
     return int(outcome.faulty)
 

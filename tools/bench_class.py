@@ -19,9 +19,9 @@ from msgspec.structs import replace
 from playwright.sync_api import Browser, sync_playwright
 
 from autograder.classroom.downloads.uploads import Person
+from autograder.classroom.gradebook.folder import ANSWERS, RESULTS, SUMMARY
 from autograder.classroom.gradebook.opening import open_graded
 from autograder.classroom.gradebook.records import Student
-from autograder.classroom.gradebook.summary import ANSWERS, RESULTS, SUMMARY
 from autograder.classroom.outputs.publishing import publish
 from tools.synthetic import write_canvas_zip
 

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
-from tqdm import tqdm
 
 from autograder.classroom.downloads.arguments import Arguments, one_upload
 from autograder.classroom.gradebook.book import CANVAS_COLUMNS, WHOLE_CLASS, Change, Gradebook
@@ -16,36 +15,21 @@ from autograder.classroom.gradebook.database import locked
 from autograder.classroom.gradebook.enrolment import Enrolment
 from autograder.classroom.gradebook.entries import due_date
 from autograder.classroom.gradebook.folder import GRADING_LOCK
-from autograder.classroom.gradebook.opening import adopt_bundle, open_gradebook, prepare_folder
+from autograder.classroom.gradebook.opening import adopt_bundle, open_gradebook
 from autograder.classroom.gradebook.records import DUE, Due, Student
 from autograder.classroom.gradebook.roster import read_roster
 from autograder.classroom.gradebook.summary import digest
 from autograder.classroom.outputs.publishing import publish
 from autograder.classroom.pool import Job, grade_all
+from autograder.classroom.request import Request
 from autograder.classroom.upload_grader import Task
 from autograder.errors import UsageError
-from autograder.grade.bundle import read_homework
 from autograder.homework import Homework
 from autograder.judge.wording import printable
-from autograder.sandbox.launcher import PACKAGE
+from autograder.sandbox.launcher import PACKAGE, Launcher
 from autograder.worker.packages import ENGINE_PACKAGES, installed, package_name
 
 LISTED = 20
-MAX_NAMED_SECRETS = 20
-
-
-class Request(NamedTuple):
-    """The command's arguments."""
-
-    bundle: Path
-    submissions: list[Path]
-    out: Path
-    jobs: int | None = None
-    no_isolation: bool = False
-    roster: Path | None = None
-    due: str | None = None
-    student: str | None = None
-    are_classes: bool = False
 
 
 class Outcome(NamedTuple):
@@ -53,11 +37,9 @@ class Outcome(NamedTuple):
     faulty: bool
 
 
-def grade_class(request: Request) -> Outcome:
-    homework, out = read_homework(request.bundle), request.out
-    _check(request)
+def grade_class(request: Request, homework: Homework, launcher: Launcher) -> Outcome:
+    out = request.out
     grader = _grader_name(request.bundle, homework)
-    prepare_folder(out)
     with locked(out / GRADING_LOCK, f"Waiting for another run that grades into {out}."):
         book = open_gradebook(out)
         if book.students and book.homework.name != homework.name:
@@ -67,7 +49,7 @@ def grade_class(request: Request) -> Outcome:
         enrolment, remarks = _enrol(request, book, homework, grader)
         tasks = _tasks(book)
         try:
-            _grade(request, tasks)
+            _grade(request, tasks, launcher)
         finally:
             book.announce()
         lines = publish(book)
@@ -87,25 +69,6 @@ def grade_class(request: Request) -> Outcome:
         *lines,
     ]
     return Outcome(printable("\n".join(lines)), bool(faulty))
-
-
-def _check(request: Request) -> None:
-    out = request.out.resolve()
-    for path in request.submissions:
-        if not path.exists():
-            raise UsageError(f"There is no file or folder {path}.")
-        if path.resolve() in (out, *out.parents):
-            raise UsageError(
-                f"The results folder {request.out} lies inside the submission {path}. Choose another --out."
-            )
-    if request.student is not None and (
-        request.are_classes or not request.submissions or not request.student.strip()
-    ):
-        raise UsageError(
-            "--student takes a name or an id, goes with that student's files, and not with --class."
-        )
-    if not request.submissions and not out.is_dir():
-        raise UsageError(f"There is no class in {request.out} yet. Name the submissions to grade.")
 
 
 def _grader_name(bundle: Path, homework: Homework) -> str:
@@ -147,6 +110,7 @@ def _enrol(request: Request, book: Gradebook, homework: Homework, grader: str) -
     book.refresh()
     remarks = [
         *arguments.remarks,
+        *_naming("Now known to be a class, and no longer listed as a student:", enrolment.split_up),
         *_naming("A new upload replaced the earlier one of", enrolment.replaced),
         *_naming("Another upload stands, and not the one given now, for", enrolment.passed_over),
     ]
@@ -170,20 +134,17 @@ def _tasks(book: Gradebook) -> list[Task]:
     return list(tasks.values())
 
 
-def _grade(request: Request, tasks: list[Task]) -> None:
-    paths = request.submissions
-    # Only a secret among the system's or Python's files needs naming, so one name a folder will do.
-    secrets = [
-        request.bundle,
-        request.out,
-        *{p if len(paths) <= MAX_NAMED_SECRETS else p.parent for p in paths},
-    ]
-    done = grade_all(Job(request.bundle, request.out, secrets, not request.no_isolation), tasks, request.jobs)
-    seconds = 0.1 if sys.stderr.isatty() else 10
-    for _ in tqdm(
-        done, "Grading", len(tasks), unit=" submissions", disable=len(tasks) < 2, mininterval=seconds
-    ):
-        pass
+def _grade(request: Request, tasks: list[Task], launcher: Launcher) -> None:
+    job = Job(request.bundle, request.out, request.secrets, not request.no_isolation)
+    if len(tasks) == 1:
+        job.grader(launcher).grade(tasks[0])
+    elif tasks:
+        from tqdm import tqdm  # here, since grading one file should not wait for it
+
+        seconds = 0.1 if sys.stderr.isatty() else 10
+        done = grade_all(job, tasks, request.jobs)
+        for _ in tqdm(done, "Grading", len(tasks), unit=" uploads", mininterval=seconds):
+            pass
 
 
 def _code_scores(book: Gradebook, named: list[Student]) -> Iterator[str]:

@@ -27,11 +27,6 @@ class Job(NamedTuple):
 
 def grade_all(job: Job, tasks: list[Task], processes: int | None) -> Iterator[None]:
     """Yields as each is done."""
-    if len(tasks) == 1:
-        with open_launcher(job.secrets) as launcher:
-            job.grader(launcher).grade(tasks[0])
-        yield
-        return
     processes = processes or _cores()
     pending = {task.folder: task for task in tasks}
     while not (yield from _run_pool(job, list(pending.values()), pending, processes)):

@@ -13,7 +13,8 @@ from autograder.classroom.answers_html import answers_html, unread_html
 from autograder.classroom.attempts import choices
 from autograder.classroom.downloads.uploads import File
 from autograder.classroom.gradebook.copies import open_copy
-from autograder.classroom.gradebook.summary import ANSWERS, RESULTS, SUMMARY, digest, summarize
+from autograder.classroom.gradebook.folder import ANSWERS, RESULTS, SUMMARY
+from autograder.classroom.gradebook.summary import digest, summarize
 from autograder.errors import Refusal
 from autograder.grade.bundle import unpack_bundle
 from autograder.grade.examiner import Examiner

@@ -134,6 +134,7 @@ def test_a_students_own_upload_is_no_class(packed, names):
 
 AMBIGUOUS = {
     "two folders": (["ames/hw.ipynb", "bell/hw.ipynb"], 2),
+    "numbered folders": (["submission_1/hw.ipynb", "submission_2/hw.ipynb", "submission_3/hw.ipynb"], 3),
     "a file each": (["ames.ipynb", "bell.ipynb", "cruz.zip"], 3),
     "a name of another student's": (["ames_10001_900009_hw.ipynb"], 1),
     "own work beside such names": (["hw.ipynb", "ames_10001_900008_a.ipynb", "bell_10002_900009_b.ipynb"], 3),
@@ -163,6 +164,11 @@ def test_files_of_one_name_are_different_people(tmp_path):
     names = ["a/hw.ipynb", "b/hw.ipynb", "b/hw.py", "c/b/hw.py", "c/Mine.py", "c/mine.ipynb"]
     write_folder(tmp_path, contents(names))
     assert len(read(*(tmp_path / name for name in names))) == len(names)
+
+
+def test_sections_are_not_students(packed):
+    with pytest.raises(UsageError, match="Pass those folders"):
+        read(packed([f"section {s}/{name}/hw.ipynb" for s in "ABC" for name in ("ames", "bell", "cruz")]))
 
 
 def test_a_cut_off_download_is_no_student(tmp_path):

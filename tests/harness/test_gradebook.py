@@ -185,6 +185,13 @@ def test_nothing_of_anyone_elses_is_touched(bundle, graded_class, marked_bundle,
     assert "holds a class of naive-bayes" in grade(other, graded_class, "a.ipynb", code=2)
 
 
+def test_a_class_of_two_that_was_taken_for_a_student_is_flagged_and_can_be_split(bundle, tmp_path):
+    grade(bundle, tmp_path, "pair", files={"pair/ames.ipynb": SOLVED, "pair/bell.ipynb": WRONG})
+    assert "--class" in column(tmp_path, "review")["pair"]
+    grade(bundle, tmp_path, "pair", "--class")
+    assert column(tmp_path, "code") == {"ames": "116", "bell": "108"}
+
+
 def test_two_runs_into_one_folder(bundle, tmp_path):
     runs = []
     for name in "ab":

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from autograder.classroom.downloads.blackboard import blackboard_uploads
 from autograder.classroom.downloads.canvas import canvas_uploads
-from autograder.classroom.downloads.folders import folder_uploads, whose
+from autograder.classroom.downloads.folders import folder_uploads, is_handed_in, whose
 from autograder.classroom.downloads.gradescope import gradescope_uploads
 from autograder.classroom.downloads.listing import Listing, loose_file
 from autograder.classroom.downloads.moodle import moodle_uploads
@@ -67,15 +67,9 @@ class Arguments:
             if self._are_classes or DOWNLOAD_NAME.search(path.stem):
                 raise UsageError(f"{path} is not a whole zip file ({error}). Download it again.") from None
             return None  # graded as one upload, whose results say what is wrong with it
-        for file in listing.files:
-            if (
-                file.name.endswith(".zip")
-                and DOWNLOAD_NAME.match(Path(file.name).stem)
-                and not listing.files[1:]
-            ):
-                raise UsageError(
-                    f"{path} holds only {file.name}, which looks like a class. Pass that itself."
-                )
+        only = Path(listing.files[0].name if len(listing.files) == 1 else "")
+        if only.suffix == ".zip" and DOWNLOAD_NAME.match(only.stem):
+            raise UsageError(f"{path} holds only {only}, which looks like a class. Pass that itself.")
         return listing
 
     def _download(self, listing: Listing) -> list[Upload]:
@@ -89,8 +83,7 @@ class Arguments:
         for upload in folder_uploads(strays):
             upload.review.append("Its name is not one that the download gives, so whose it is is unknown.")
             uploads.append(upload)
-        if skipped := [file.name for file in others if not is_work(file.name)]:
-            self.remarks.append(f"In {listing.path.name}, these are nobody's: {_some(skipped)}.")
+        self._remark_on(listing, [file for file in others if not is_work(file.name)])
         return _from(listing.path, uploads)
 
     def _is_class(self, path: Path, uploads: list[Upload], strays: list[File]) -> bool:
@@ -117,32 +110,39 @@ class Arguments:
         return bool(attachments) and min(attachments) / 2 <= upload.order <= max(attachments) * 2
 
     def _plain(self, listings: dict[Path, Listing | None]) -> list[Upload]:
-        files = {path: listing.unwrapped() for path, listing in listings.items() if listing}
-        verdicts = {path: whose(each, self._homework) for path, each in files.items()}
-        students = sum(verdict == "student" for verdict, _ in verdicts.values())
-        is_among_students = 2 * students > len(verdicts)
-        uploads, singles = [], listings.keys() - files.keys()
-        for path, (verdict, entries) in verdicts.items():
+        """Among several students' uploads, one that might be a small class is a student's too."""
+        opened = list(filter(None, listings.values()))
+        verdicts = [whose(listing.unwrapped(), self._homework) for listing in opened]
+        students = sum(verdict in ("student", "probably student") for verdict, _ in verdicts)
+        is_among_students = students > 1 and 2 * students > len(verdicts)
+        uploads, singles = [], dict.fromkeys(listings, "")
+        for listing, (verdict, entries) in zip(opened, verdicts, strict=True):
+            evidence = f"holds work under {len(entries)} names: {_some(entries)}"
             if self._are_classes or (verdict == "class" and not is_among_students):
-                uploads += _from(path, self._entries(listings[path], files[path]))
-            elif verdict == "student" or (verdict == "probably student" and is_among_students):
-                singles.add(path)
-            else:
-                raise _ambiguous(path, f"holds work under {len(entries)} names: {_some(entries)}")
-        return uploads + _single_uploads([path for path in listings if path in singles])
+                uploads += _from(listing.path, self._entries(listing))
+                del singles[listing.path]
+            elif verdict != "student" and not (verdict == "probably student" and is_among_students):
+                raise _ambiguous(listing.path, evidence)
+            elif len(entries) > 1:
+                singles[listing.path] = f"It {evidence}. If those are students, grade it with --class."
+        for upload, doubt in zip(_single_uploads(list(singles)), singles.values(), strict=True):
+            upload.review += [doubt] * bool(doubt)
+            uploads.append(upload)
+        return uploads
 
-    def _entries(self, listing: Listing | None, files: list[File]) -> list[Upload]:
-        assert listing
-        # A class of one has no folder to unwrap.
-        is_alone = len(listing.files) > 0 and len(folder_uploads(files)) == 1
-        uploads = folder_uploads(listing.files if is_alone else files)
-        loose = {Path(file.name).stem for file in files if "/" not in file.name and not is_alone}
-        skipped = [u for u in uploads if u.name in loose and not any(is_work(f.name) for f in u.files)]
-        skipped = [upload for upload in skipped if not upload.files[0].name.lower().endswith(".pdf")]
-        if skipped:
-            names = _some([file.name for upload in skipped for file in upload.files])
+    def _entries(self, listing: Listing) -> list[Upload]:
+        files = listing.unwrapped()
+        if len(folder_uploads(files)) == 1:  # in a class of one, the folder round everything is the student's
+            files = listing.files
+        self._remark_on(listing, [file for file in files if not is_handed_in(file)])
+        uploads = folder_uploads(list(filter(is_handed_in, files)))
+        if 2 * sum(whose(upload.files, self._homework)[0] == "class" for upload in uploads) > len(uploads):
+            raise UsageError(f"Each folder in {listing.path} looks like a class. Pass those folders.")
+        return uploads
+
+    def _remark_on(self, listing: Listing, skipped: list[File]) -> None:
+        if names := _some([file.name for file in skipped]):
             self.remarks.append(f"In {listing.path.name}, these are nobody's: {names}.")
-        return [upload for upload in uploads if upload not in skipped]
 
 
 def one_upload(paths: list[Path], name: str) -> Upload:
@@ -155,8 +155,7 @@ def one_upload(paths: list[Path], name: str) -> Upload:
 
 
 def _absolute(path: Path) -> Path:
-    if not path.exists():
-        raise UsageError(f"There is no file or folder {path}.")
+    """A link keeps its own name."""
     return Path(os.path.abspath(path))
 
 

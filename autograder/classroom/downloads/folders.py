@@ -1,20 +1,20 @@
 """A plain folder or zip, which may be one student's or may hold an entry for each."""
 
 import re
-from collections import defaultdict
 from pathlib import PurePosixPath
 from typing import Literal
 
-from autograder.classroom.downloads.uploads import File, Person, Upload, is_work
+from autograder.classroom.downloads.uploads import File, Person, Upload, is_main, is_work
 from autograder.homework import FILE_NAME, Homework
 from autograder.read.submission import is_handout_file
 
 # What one student calls the parts and versions of their work.
 NOT_NAMES = """
-answers assignment attempt backup bak code copy data dataset draft extra files final fixed homework hw ipynb
-lab latest main my new notebook notebooks of old orig original part problem ps pset q question scratch
-solution solutions solved src submission submit submitted temp test tests tmp try untitled utils v version
-work
+answers assignment attempt autograder backup bak code copy data dataset doc docs draft extra fig figs figure
+figures files final fixed fixtures handout helper helpers homework hw images img ipynb lab latest lib main
+mine my new notebook notebooks of old orig original output outputs part pdf pdfs plots problem ps pset q
+question report results scans scratch scripts solution solutions solved src submission submit submitted temp
+test tests tmp try untitled utils v version work writeup written
 """
 MIN_CLASS = 3
 
@@ -31,30 +31,39 @@ def folder_uploads(files: list[File]) -> list[Upload]:
     return list(uploads.values())
 
 
+def is_handed_in(file: File) -> bool:
+    """Rather than a list or a note that lies beside the students' entries."""
+    return "/" in file.name or _may_be_work(file.name)
+
+
 def whose(files: list[File], homework: Homework) -> tuple[Verdict, list[str]]:
-    """Whether they are one student's or a class's, and the entries that hold work."""
+    """Whether they are one student's or a class's, and the entries that could each be a student's."""
     names = [file.name for file in files]
     if FILE_NAME in names:  # the handout's own folder
         return "student", []
-    work: dict[str, list[str]] = defaultdict(list)
-    for name in names:
-        if is_work(name) and not is_handout_file(name, homework):
-            work[_entry(name)[0]].append(name)
-    at_top = [name for found in work.values() for name in found if "/" not in name]
-    if any(not name.endswith(".py") for name in at_top):  # scripts beside a notebook are its helpers
-        work = {entry: found for entry, found in work.items() if not all(n.endswith(".py") for n in found)}
-    people = [entry for entry in work if could_name_a_person(entry, homework)]
-    if len(work) < 2 or (len(work) < MIN_CLASS and at_top and not all(n.endswith(".zip") for n in at_top)):
-        return "student", list(work)
+    work = [name for name in names if _may_be_work(name) and not is_handout_file(name, homework)]
+    at_top = [name for name in work if "/" not in name]
+    if any(map(is_main, at_top)):  # beside a notebook, scripts are its helpers and PDFs its figures
+        work = list(filter(is_main, work))
+    entries = list(dict.fromkeys(_entry(name)[0] for name in work))
+    people = [entry for entry in entries if could_name_a_person(entry, homework)]
+    is_flat = any(is_work(name) and not name.lower().endswith(".zip") for name in at_top)
     if len(people) >= MIN_CLASS:
-        return "probably class" if at_top or len(people) < len(work) - 1 else "class", list(work)
-    is_numbered = len(work) > 2 * MIN_CLASS
-    return "probably student" if len(people) > 1 or is_numbered else "student", list(work)
+        is_plain = not any(map(is_work, at_top)) and len(people) >= len(entries) - 1
+        return "class" if is_plain else "probably class", people
+    is_numbered = not is_flat and len({tuple(_words(entry)) for entry in entries}) == 1
+    if len(entries) > 2 * MIN_CLASS or (is_numbered and len(entries) >= MIN_CLASS):
+        return "probably student", entries
+    return "probably student" if len(people) > 1 and not is_flat else "student", people
+
+
+def _may_be_work(name: str) -> bool:
+    return is_work(name) or name.lower().endswith(".pdf")
 
 
 def could_name_a_person(name: str, homework: Homework) -> bool:
     """A number does if it is long enough to be an id."""
-    usual = {*NOT_NAMES.split(), *_words(homework.name)}
+    usual = {*NOT_NAMES.split(), *_words(f"{homework.name} {homework.title}")}
     return bool(set(_words(name)) - usual or re.search(r"\d{5}", name) or name.isdecimal())
 
 

@@ -5,6 +5,7 @@ from collections import Counter
 from contextlib import ExitStack
 from copy import copy
 from itertools import count
+from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -29,6 +30,8 @@ class Enrolment:
         self.named: list[Student] = []  # whose uploads were among the arguments
         self.replaced: list[Student] = []
         self.passed_over: list[Student] = []
+        self.split_up: list[Student] = []  # who turned out to be a whole class
+        self._classes: set[str] = set()  # the paths of the downloads
         self._joined: list[tuple[int, int]] = []
         used = book.database.run("SELECT coalesce(max(student), 0) FROM decisions")[0][0]
         self._numbers = count(max([used, *self.students]) + 1)
@@ -48,6 +51,8 @@ class Enrolment:
         received = self._receive(upload, known.upload if known else None)
         students = [self._student(person, upload, received) for person in people]
         self.named += students
+        if not upload.is_named_by_path:
+            self._classes.add(upload.path)
         self._give([student for student in students if self._takes(student, received)], received, upload.name)
 
     def assign(self, upload: Upload, who: str) -> None:
@@ -77,7 +82,9 @@ class Enrolment:
             self._join(on_roster, student)
 
     def save(self) -> None:
-        book = self._book
+        book, named = self._book, {student.number for student in self.named}
+        for path in self._classes:
+            self._forget_as_student(path, named)
         book.decide(
             Change(target, subject, book.decided(source, subject))
             for source, target in self._joined
@@ -142,21 +149,17 @@ class Enrolment:
             )
 
     def _takes(self, student: Student, new: Received) -> bool:
-        """Whether this upload now counts for them. An old download, passed again, undoes nothing."""
+        """Whether this upload now counts for them."""
         before = student.upload
         if before is None or not before.can_be_graded:
             return True
-        if before.digest == new.digest and (new.order >= before.order or not new.order):
-            return not before.is_assigned
-        is_older = new.order < before.order if new.order and before.order else False
-        is_seen = new.digest in before.earlier and new.path != before.path
-        if before.is_assigned and not (is_seen or is_older):
-            is_seen = not (new.order > before.order > 0)
-        if is_older or is_seen or (new.refusal and before.digest):
+        if _is_superseded(new, before):
+            self.passed_over += [student] * (new.digest != before.digest)
+            return False
+        if new.refusal and before.digest:
+            note = f"A later upload could not be taken, so the earlier one stands: {new.refusal}"
+            student.upload = replace(before, review=tuple(dict.fromkeys([*before.review, note])))
             self.passed_over.append(student)
-            if new.refusal and not is_older:
-                note = f"A later upload could not be taken, so the earlier one stands: {new.refusal}"
-                student.upload = replace(before, review=tuple({*before.review, note}))
             return False
         return True
 
@@ -192,10 +195,27 @@ class Enrolment:
         self._taken.add(folder.casefold())
         return folder
 
+    def _forget_as_student(self, path: str, named: set[int]) -> None:
+        """A class that an earlier run took for one student's upload, unless someone has marked that."""
+        mistaken = self._by_key.get(Person("name", Path(path).name.removesuffix(".zip")).key)
+        if mistaken and mistaken.upload and mistaken.upload.path in ("", path):
+            is_kept = mistaken.listed or mistaken.number in named or self._book.subjects_of(mistaken.number)
+            if not is_kept:
+                del self.students[mistaken.number], self._by_key[mistaken.key]
+                self.split_up.append(mistaken)
+
     def _join(self, source: Student, target: Student) -> None:
         """They are one person. What was decided for `source` passes to `target`."""
         del self.students[source.number]
         self._joined.append((source.number, target.number))
+
+
+def _is_superseded(new: Received, before: Received) -> bool:
+    """An old download, passed again, undoes nothing. Only a later attempt undoes --student."""
+    if new.order and before.order and new.order != before.order:
+        return new.order < before.order
+    is_seen = new.digest != before.digest and new.digest in before.earlier
+    return before.is_assigned or (is_seen and new.path != before.path)
 
 
 def _is_only_a_name(student: Student) -> bool:

@@ -8,19 +8,14 @@ from pathlib import Path
 import msgspec
 
 from autograder.classroom.downloads.uploads import Person, System
-from autograder.classroom.gradebook.folder import GRADES
+from autograder.classroom.gradebook.folder import GRADES, RESULTS, result_folders
 from autograder.classroom.gradebook.records import Received, Student
-from autograder.classroom.gradebook.summary import ANSWERS, RESULTS
 from autograder.classroom.gradebook.tables import read_table
 from autograder.errors import UsageError
 from autograder.grade.results import read_results
 from autograder.homework import Homework, Question
 
 COLUMNS = {"name", "id", "email", "submission", "late"}
-
-
-def result_folders(folder: Path) -> list[Path]:
-    return sorted(path.parent for path in folder.glob(f"*/{ANSWERS}") if (path.parent / RESULTS).exists())
 
 
 def stored_students(folder: Path) -> list[Student]:

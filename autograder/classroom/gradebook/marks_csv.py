@@ -14,7 +14,6 @@ from autograder.classroom.gradebook.roster import Directory
 from autograder.classroom.gradebook.scores import mark_points
 from autograder.classroom.gradebook.tables import Cell, as_csv, read_table
 from autograder.errors import UsageError
-from autograder.homework import Question
 
 HEADER: list[Cell] = ["student", "name", "item", "value", "out of", "comment", "rubric", "as exported"]
 WHO = ("student", "id", "email", "submission", "name")
@@ -76,51 +75,35 @@ def import_marks(book: Gradebook, file: IO[bytes], name: str) -> str:
         book.decide(changes)
     except Conflict:
         raise UsageError("Nothing was imported: someone changed a mark just now. Try again.") from None
-    return f"Imported {len(changes)} from {name}, of which {replaced} replaced an earlier decision."
+    report = f"Imported {len(changes)} from {name}, of which {replaced} replaced an earlier decision."
+    left = f" {reader.overtaken} unedited rows were decided anew since the export, and that stands."
+    return report + left * bool(reader.overtaken)
 
 
 class _Reader:
     def __init__(self, book: Gradebook) -> None:
         self._book, self._directory = book, Directory(book.students.values())
         self._written = {written_subject(question.id): question for question in book.written_questions}
-        self._subjects = {
-            subject.lower(): subject for subject in (*self._written, *entries.adjustable(book.homework))
-        }
+        subjects = (*self._written, *entries.adjustable(book.homework))
+        self._subjects = {subject.lower(): subject for subject in subjects}
         self._subjects |= {question.id.lower(): subject for subject, question in self._written.items()}
         self.changes: dict[tuple[int, str], Change] = {}
+        self.overtaken = 0
 
     def read(self, row: dict[str, str]) -> None:
-        who, item, value, comment = (
-            next(filter(None, map(row.get, part)), "") for part in (WHO, ITEM, VALUE, COMMENT)
-        )
+        who, item, value, comment = (_cell(row, headings) for headings in (WHO, ITEM, VALUE, COMMENT))
         if not (value or comment):  # a blank erases nothing
             return
-        student, subject = self._directory.find(who), self._subjects.get(" ".join(item.lower().split()))
-        if student is None:
-            raise UsageError(f"the class has no student {who[:80]!r}.")
-        if subject is None:
-            examples = ", ".join(
-                [*list(self._written)[:1], *list(entries.adjustable(self._book.homework))[:4]]
-            )
-            raise UsageError(f"the item is {item[:40]!r}. Expected one such as {examples}.")
-        version, exported = (
-            self._book.version_of(student.number, subject),
-            EXPORTED.fullmatch(row.get("as exported", "")),
-        )
-        if exported and version and exported[2] == _checksum(value, comment):
-            return  # not edited, so whatever was decided since then stands
-        decided: Decided = None
-        if value.lower() == CLEAR:
-            pass
-        elif question := self._written.get(subject):
-            decided = self._mark(student, question, value, comment, exported[3] if exported else "")
-        else:
-            decided = entries.adjustment(self._book, student, subject, value, comment)
-        if (
-            exported
-            and version not in (0, int(exported[1]))
-            and decided != self._book.decided(student.number, subject)
-        ):
+        student, subject = self._student(who), self._subject(item)
+        exported = EXPORTED.fullmatch(row.get("as exported", ""))
+        version = self._book.version_of(student.number, subject)
+        is_overtaken = bool(exported and version not in (0, int(exported[1])))
+        is_unedited = bool(exported and exported[2] == _checksum(value, comment))
+        if is_unedited and version:
+            self.overtaken += is_overtaken
+            return
+        decided = self._decided(student, subject, value, comment, exported[3] if exported else "")
+        if is_overtaken and decided != self._book.decided(student.number, subject):
             raise UsageError(
                 f"{subject} of {student.name} has changed since this file was exported. "
                 'To replace it anyway, empty this row\'s "as exported" cell.'
@@ -129,18 +112,36 @@ class _Reader:
         if self.changes.setdefault(change[:2], change) != change:
             raise UsageError(f"an earlier row gives {student.name} another {subject}.")
 
-    def _mark(self, student: Student, question: Question, value: str, comment: str, answer: str) -> Mark:
-        summary = self._book.summary(student)
-        if summary is None:
+    def _student(self, who: str) -> Student:
+        if student := self._directory.find(who):
+            return student
+        raise UsageError(f"the class has no student {who[:80]!r}.")
+
+    def _subject(self, item: str) -> str:
+        if subject := self._subjects.get(" ".join(item.lower().split())):
+            return subject
+        examples = [*list(self._written)[:1], *list(entries.adjustable(self._book.homework))[:4]]
+        raise UsageError(f"the item is {item[:40]!r}. Expected one such as {', '.join(examples)}.")
+
+    def _decided(self, student: Student, subject: str, value: str, comment: str, answer: str) -> Decided:
+        """`answer` is the digest of the one that was there at the export."""
+        if value.lower() == CLEAR:
+            return None
+        if not (question := self._written.get(subject)):
+            return entries.adjustment(self._book, student, subject, value, comment)
+        if not (summary := self._book.summary(student)):
             raise UsageError(f"{student.name} has no graded upload to mark. Give them a final score instead.")
         answer = answer or summary.answers[question.id].digest
         mark = self._book.mark(student, question.id) or Mark(answer, question.written_points, is_scored=False)
-        if comment:
-            mark = replace(mark, comment=entries.comment(comment))
+        mark = replace(mark, comment=entries.comment(comment) or mark.comment)
         if not value:
             return mark
         mark = replace(mark, answer=answer, out_of=question.written_points)
         return entries.with_points(self._book, mark, question, value)
+
+
+def _cell(row: dict[str, str], headings: tuple[str, ...]) -> str:
+    return next(filter(None, map(row.get, headings)), "")
 
 
 def _checksum(value: str, comment: str) -> str:

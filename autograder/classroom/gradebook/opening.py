@@ -5,7 +5,7 @@ from pathlib import Path
 
 import msgspec
 
-from autograder.classroom.gradebook import database, first_release
+from autograder.classroom.gradebook import first_release
 from autograder.classroom.gradebook.book import (
     BUNDLE_RUBRICS,
     GRADER,
@@ -13,26 +13,17 @@ from autograder.classroom.gradebook.book import (
     MODEL_NOTEBOOK,
     Gradebook,
 )
-from autograder.classroom.gradebook.folder import OUTPUTS
+from autograder.classroom.gradebook.folder import is_results_folder, result_folders
 from autograder.classroom.gradebook.rubrics import follow_bundle
 from autograder.errors import UsageError
 from autograder.grade.bundle import FILES, MODEL_ANSWERS, RUBRICS
 from autograder.homework import Homework
 
 
-def prepare_folder(folder: Path) -> None:
-    """A new one is closed to other users. One that holds someone else's grades.csv is refused."""
-    if not ((folder / database.FILE_NAME).exists() or first_release.result_folders(folder)):
-        for name in OUTPUTS:
-            if (folder / name).exists():
-                raise UsageError(f"{folder / name} would be overwritten. Move it, or choose another --out.")
-    folder.mkdir(0o700, parents=True, exist_ok=True)
-
-
 def open_gradebook(folder: Path) -> Gradebook:
     """It is empty if nothing was graded into the folder yet."""
     book = Gradebook(folder)
-    if not book.revision and first_release.result_folders(folder):
+    if not book.revision and result_folders(folder):
         with book.database.transaction():
             book.database.set(HOMEWORK, msgspec.json.encode(first_release.stored_homework(folder)))
             book.save_students(first_release.stored_students(folder))
@@ -41,8 +32,7 @@ def open_gradebook(folder: Path) -> Gradebook:
 
 
 def open_graded(folder: Path) -> Gradebook:
-    is_ours = (folder / database.FILE_NAME).exists() or first_release.result_folders(folder)
-    if not is_ours or not (book := open_gradebook(folder)).revision:
+    if not is_results_folder(folder) or not (book := open_gradebook(folder)).revision:
         raise UsageError(f"{folder} holds no results. Name the folder that `autograder grade` wrote into.")
     return book
 

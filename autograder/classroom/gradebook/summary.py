@@ -9,13 +9,11 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
+from autograder.classroom.gradebook.folder import ANSWERS, RESULTS, SUMMARY
 from autograder.grade.results import Results, read_results
 from autograder.homework import Homework
 from autograder.read.answers import GENERAL
 
-RESULTS = "results.json"
-ANSWERS = ".answers.json"  # the written answers as HTML, by question
-SUMMARY = ".graded"  # written last, so it vouches for the other two
 BLANK = '<p class="status blank">Blank.</p>'
 LONG_ANSWER = 150  # characters of prose, which two students hardly type alike by chance
 MORE_THAN_A_NAME = 100

@@ -7,10 +7,11 @@ import msgspec
 from flask import Blueprint, Response, abort, g, request
 
 from autograder.classroom.gradebook.book import Gradebook
+from autograder.classroom.gradebook.folder import RESULTS
 from autograder.classroom.gradebook.records import Student
 from autograder.classroom.gradebook.rubrics import uses
 from autograder.classroom.gradebook.scores import is_outdated, mark_points
-from autograder.classroom.gradebook.summary import RESULTS, for_marker, read_answers
+from autograder.classroom.gradebook.summary import for_marker, read_answers, read_summary
 from autograder.classroom.marking.actions import Marking, RubricEdit, apply_marking, edit_rubric
 from autograder.classroom.marking.groups import Group, Move, groups_of, moved, position_of, progress
 from autograder.classroom.templating import render
@@ -45,6 +46,9 @@ def open_answer(name: str) -> Response:
         raise UsageError("There are no answers to mark.")
     position = position_of(groups, next(iter(opening.students), None))
     group = groups[moved(groups, position, opening.move, g.session.open_elsewhere(opening.tab, name))]
+    if not _is_on_disk(group, question):
+        g.book.announce()
+        raise UsageError("This answer has just been graded again. Press the key once more.")
     g.session.note_opened(opening.tab, name, group.students[0].number)
     staying = opening.students if opening.move == "stay" and position is not None else None
     return _state(question, groups, group, staying)
@@ -81,6 +85,13 @@ def _body(shape: type[T]) -> T:
 def _ordered_groups(question: Question) -> list[Group]:
     ranks = g.session.ranks(question.id)
     return sorted(groups_of(g.book, question), key=lambda group: ranks.get(group.answer, len(ranks)))
+
+
+def _is_on_disk(group: Group, question: Question) -> bool:
+    """While `autograder grade` runs, what would be shown may no longer be the group's answer."""
+    upload = group.students[0].upload
+    summary = upload and read_summary(g.book.folder / upload.folder, g.book.homework)
+    return bool(summary and summary.answers[question.id].digest == group.answer)
 
 
 def _state(question: Question, groups: list[Group], group: Group, only: list[int] | None) -> Response:

@@ -47,9 +47,7 @@ def serve(folder: Path, port: int) -> None:
         raise UsageError(
             f"Cannot listen on port {port}: {os.strerror(error.errno or 0)}. Choose another --port."
         ) from None
-    for name in ("SIGTERM", "SIGHUP"):
-        if hasattr(signal, name):
-            signal.signal(getattr(signal, name), signal.default_int_handler)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     session.start()
     print(f"Open http://{LOOPBACK}:{getattr(server, 'effective_port', port)}/{secret}/")
     print("Whoever has that address can change grades. Each mark is saved at once; Ctrl-C stops.", flush=True)

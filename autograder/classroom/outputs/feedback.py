@@ -9,11 +9,11 @@ import msgspec
 from msgspec import Struct
 
 from autograder.classroom.gradebook.book import Gradebook
-from autograder.classroom.gradebook.folder import CANVAS_FEEDBACK
+from autograder.classroom.gradebook.folder import CANVAS_FEEDBACK, RESULTS
 from autograder.classroom.gradebook.records import FINAL, Adjustment, Item, code_subject
 from autograder.classroom.gradebook.scores import Score, is_outdated, out_of
 from autograder.classroom.gradebook.standings import Standing
-from autograder.classroom.gradebook.summary import RESULTS, digest, read_answers
+from autograder.classroom.gradebook.summary import digest, read_answers
 from autograder.classroom.templating import render
 from autograder.grade.results import read_results, write_whole
 

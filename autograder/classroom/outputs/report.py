@@ -10,9 +10,10 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from autograder.classroom.gradebook.book import Gradebook
+from autograder.classroom.gradebook.folder import RESULTS
 from autograder.classroom.gradebook.scores import out_of
 from autograder.classroom.gradebook.standings import Standing
-from autograder.classroom.gradebook.summary import RESULTS, read_answers
+from autograder.classroom.gradebook.summary import read_answers
 from autograder.classroom.templating import FOLDER, render
 from autograder.grade.results import Row, read_results
 from autograder.homework import MB
