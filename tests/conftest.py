@@ -42,7 +42,8 @@ def student_folder(dist, tmp_path):
 def course(tmp_path):
     """A new course folder with the first homework only."""
     assert autograder("new", tmp_path / "course").returncode == 0
-    (tmp_path / "course/assignment/generative-models.yaml").unlink()
+    for name in ("generative-models", "model-comparison"):
+        (tmp_path / f"course/assignment/{name}.yaml").unlink()
     return tmp_path / "course"
 
 
