@@ -36,8 +36,13 @@ def main() -> int:
 
 
 def _new(arguments: argparse.Namespace) -> int:
-    from autograder.build.starter import new_course
+    from autograder.build.starter import new_course, new_homework
 
+    if arguments.homework:
+        files = new_homework(arguments.folder, arguments.homework)
+        print(f"Made these in {arguments.folder}:", *files, sep="\n  ")
+        print(f"Edit them, then run there: autograder build {arguments.homework}")
+        return 0
     new_course(arguments.folder)
     print(f"Made {arguments.folder}. Edit assignment/*.yaml there, then run: autograder build")
     return 0
@@ -52,8 +57,11 @@ def _build(arguments: argparse.Namespace) -> int:
     names = homework_names(arguments.course, arguments.names)
     dist = arguments.out or arguments.course / "dist"
     with ProcessPoolExecutor(min(len(names), os.cpu_count() or 1)) as pool:
-        for building in [pool.submit(build, arguments.course, name, dist) for name in names]:
+        builds = [pool.submit(build, arguments.course, name, dist) for name in names]
+        for building in (building for building in builds if not building.exception()):
             print(building.result(), flush=True)
+    for building in builds:  # a homework that fails stops no other
+        building.result()
     return 0
 
 
@@ -151,8 +159,11 @@ def _parser() -> argparse.ArgumentParser:
         subparser.set_defaults(run=run)
         return subparser.add_argument
 
-    new = command("new", _new, "make a course folder to edit, starting from the two homeworks")
+    new = command(
+        "new", _new, "make a course folder to edit, with the three example homeworks or an empty one"
+    )
     new("folder", type=Path, metavar="DIR", help="a folder that does not exist yet, or is empty")
+    new("--homework", metavar="NAME", help="start an empty homework instead; DIR may be a course folder")
     build = command("build", _build, "audit each homework, and write its two zips and its solution notebook")
     audit = command("audit", _audit, "test the checks themselves, without writing anything")
     for add in (build, audit):

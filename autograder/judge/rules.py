@@ -103,12 +103,8 @@ def loop(node: ast.AST, names: Names) -> str:
 def forbidden_use(functions: Sequence[Any], node: ast.AST, names: Names) -> str:
     meanings = names.meanings(node)
     for function in functions:
-        root, *rest = dotted_name(function).split(".")
-        for meaning in meanings:
-            own_root, *own_rest = meaning.removeprefix("builtins.").split(".")
-            # A library offers one function under several paths.
-            if own_root == root and (not rest or rest[-1] in own_rest) and (root or len(own_rest) == 1):
-                return f"uses {function if isinstance(function, str) else dotted_name(function)}"
+        if any(_is_same(meaning.removeprefix("builtins."), dotted_name(function)) for meaning in meanings):
+            return f"uses {function if isinstance(function, str) else dotted_name(function)}"
     match node:
         case ast.Call(ast.Name("getattr"), [owner, name, *_]) if not isinstance(name, ast.Constant):
             pass
@@ -119,6 +115,16 @@ def forbidden_use(functions: Sequence[Any], node: ast.AST, names: Names) -> str:
     roots = {dotted_name(function).partition(".")[0] for function in functions} - {""}
     is_hidden = any(meaning.partition(".")[0] in roots for meaning in names.meanings(owner))
     return "looks a function up by a computed name" if is_hidden else ""
+
+
+def _is_same(used: str, forbidden: str) -> bool:
+    """A library offers a function under longer and shorter paths, as numpy.ma.cov and numpy.cov."""
+    ours, theirs = used.split("."), forbidden.split(".")
+    if ours[0] != theirs[0] or not theirs[1:]:
+        return ours[0] == theirs[0]
+    return (ours[-1] == theirs[-1] and ({*ours} <= {*theirs} or {*theirs} <= {*ours})) or ours[
+        : len(theirs)
+    ] == theirs
 
 
 def require_known(functions: Sequence[Any]) -> None:
