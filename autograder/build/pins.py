@@ -49,7 +49,9 @@ def _checked(line: str) -> Requirement:
         ) from None
     if not requirement.specifier.contains(installed.version, prereleases=True):
         raise UsageError(f"{line} is wanted, but {installed.version} is installed. Run: pip install '{line}'")
-    if '"dir_info"' in (installed.read_text("direct_url.json") or "") and not requirement.url:
+    is_from_folder = '"dir_info"' in (installed.read_text("direct_url.json") or "")
+    is_condas = (installed.read_text("INSTALLER") or "").startswith("conda")  # it names where it was built
+    if is_from_folder and not (requirement.url or is_condas):
         raise UsageError(
             f"{line} was installed from a folder of this machine, so Gradescope could not install it. "
             "Put its code under fixtures/, or give a URL: NAME @ https://..."
