@@ -1,9 +1,11 @@
 """The judge's view of an object that stays in the worker.
 
 Whatever is asked of a handle is answered by the submission. So a handle is never compared there with a value
-of the check's: it equals no plain data, and is not larger or smaller than any.
+of the check's. If it holds data, as a tensor does, its copy is compared here. Else it equals no data.
 """
 
+import operator
+import sys
 from collections.abc import Callable, Generator, Iterator, Sequence
 from functools import lru_cache
 from types import GeneratorType, UnionType
@@ -12,7 +14,7 @@ from typing import Any, NamedTuple, get_args, get_origin
 import numpy as np
 
 from autograder.values.objects import ABILITIES, ARITHMETIC, ORDERINGS, full_name, short_name
-from autograder.values.wire import Remote
+from autograder.values.wire import Remote, is_copied
 
 # Libraries look for special names, to hand an object their other arguments or to take a pointer from it.
 SPECIAL_NAMES = ("__name__", "__qualname__", "__doc__", "__dict__", "__module__")
@@ -42,11 +44,23 @@ class Handle(Remote):
             raise AttributeError(name)
         return self._identity.operate("getattr", self, name)
 
-    def __eq__(self, other: object) -> bool:
+    def __eq__(self, other: object) -> Any:
+        if _holds_data(self):
+            return _data_of(self) == _data_of(other)
         if isinstance(other, Handle):
             return self is other or (self._holds("eq", other) and not self._holds("eq", object()))
-        # One of its own kind of tuple, say, is compared by its copy.
-        return is_container(self) and copy_of(self) == other
+        # A library's constant, such as torch.float32.
+        is_alike = not is_copied(other) and full_name(type(other)) in self._identity.kinds[:1]
+        return is_alike and repr(self) == repr(other)
+
+    def __ne__(self, other: object) -> Any:
+        return _data_of(self) != _data_of(other) if _holds_data(self) else not self.__eq__(other)
+
+    @classmethod
+    def __torch_function__(cls, function: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        """So that `torch.allclose(result, expected)` works, on a copy."""
+        args, kwargs = _data_of(args), {name: _data_of(value) for name, value in (kwargs or {}).items()}
+        return function(*args, **kwargs)
 
     def __contains__(self, item: object) -> bool:
         if hasattr(type(self), "__iter__"):
@@ -76,6 +90,19 @@ class Handle(Remote):
         return np.asarray(copy_of(self), dtype)
 
 
+def _holds_data(handle: Handle) -> bool:
+    return is_container(handle) or hasattr(type(handle), "__array__")
+
+
+def _data_of(value: Any) -> Any:
+    if type(value) in (list, tuple):
+        return type(value)(map(_data_of, value))
+    if not isinstance(value, Handle):
+        return value
+    is_tensor = "torch:Tensor" in value._identity.kinds and "torch" in sys.modules
+    return sys.modules["torch"].as_tensor(copy_of(value)) if is_tensor else copy_of(value)
+
+
 def _next_of(iterator: Any) -> tuple[Any, ...]:
     if not isinstance(iterator, Handle):
         raise TypeError("iter() gave no iterator")
@@ -84,9 +111,12 @@ def _next_of(iterator: Any) -> tuple[Any, ...]:
 
 def _forwarding(operation: str, reflected: bool = False) -> Callable[..., Any]:
     def forward(self: Handle, /, *args: Any, **kwargs: Any) -> Any:
-        if operation in ORDERINGS and not isinstance(args[0], Handle):
-            return NotImplemented
-        return self._identity.operate(operation, *((*args, self) if reflected else (self, *args)), **kwargs)
+        operands = (*args, self) if reflected else (self, *args)
+        # A difference is how a check measures the distance to what it expects.
+        compares = operation in ORDERINGS or (operation == "sub" and type(args[0]) is not int)
+        if compares and not isinstance(args[0], Handle):
+            return getattr(operator, operation)(*_data_of(operands)) if _holds_data(self) else NotImplemented
+        return self._identity.operate(operation, *operands, **kwargs)
 
     return forward
 
