@@ -53,4 +53,7 @@ def _settings_of(suite: Path) -> Path | None:
 
 @cache
 def _assignment(settings: Path) -> Assignment:
-    return Assignment(settings.parents[1], settings.stem)
+    try:
+        return Assignment(settings.parents[1], settings.stem)
+    except UsageError as error:
+        raise pytest.Collector.CollectError(str(error)) from None

@@ -93,6 +93,7 @@ class Checks:
             yield
             require_completion(student)
         except BaseException as error:
-            if problem := problem_of(error, student):
+            # pytest explains a plain `assert` better.
+            if type(error) is not AssertionError and (problem := problem_of(error, student)):
                 item.add_report_section("call", "feedback", problem.message)
             raise
