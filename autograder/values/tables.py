@@ -54,7 +54,7 @@ def _values(column: Any) -> Any:
         return column.to_numpy()
     dtype, values = str(column.dtype), column.to_numpy(object, na_value=None).tolist()
     if dtype == "object" or NULLABLE.fullmatch(dtype):
-        return dtype, [str(item) if hasattr(item, "isoformat") else item for item in values]
+        return dtype, [str(item) if hasattr(type(item), "isoformat") else item for item in values]
     return "object", [item if item is None else str(item) for item in values]
 
 
