@@ -148,7 +148,7 @@ def first_breach(code: Code, homework: Homework, answer: str, rule: Rule) -> str
     """Such as "has a for loop, which this question does not allow.", and the line."""
     for module, statement in _code_of(code, homework, answer):
         names = Names(module, statement)
-        nodes = ast.walk(statement.node)  # type: ignore[arg-type]
+        nodes = _nodes(statement, answer)
         breaches = [(node, what) for node in nodes if (what := rule(node, names) or _indirect(node, names))]
         if breaches:
             line, what = min((getattr(node, "target", node).lineno, what) for node, what in breaches)  # type: ignore[union-attr]
@@ -190,10 +190,17 @@ def _code_of(code: Code, homework: Homework, answer: str) -> Iterator[tuple[Modu
             yield module, statement
             pending += [(module, read) for read in sorted(statement.reads)]
             names = Names(module, statement)
-            for node in (ast.Name(name, ast.Load()), *ast.walk(statement.node)):  # type: ignore[arg-type]
+            for node in _nodes(statement, name):
                 for meaning in names.meanings(node):
                     source, _, inner = meaning.rpartition(".")
                     pending += [(other, inner)] if (other := module_named(source)) else []
+
+
+def _nodes(statement: Statement, name: str) -> list[ast.AST]:
+    """To import something under this name is to use it."""
+    assert isinstance(statement.node, ast.stmt)
+    imported = ast.copy_location(ast.Name(name, ast.Load()), statement.node)
+    return [*ast.walk(statement.node), *[imported] * statement.is_import]
 
 
 def _bound(alias: ast.alias) -> str:

@@ -4,7 +4,9 @@ import shutil
 
 import pytest
 
+from autograder.build import notebooks
 from autograder.build.zips import write_folder
+from autograder.errors import BuildFailed
 from tests.support import BIN, Bundle, autograder, feedback, run
 
 YAML = """title: Small
@@ -189,3 +191,23 @@ def test_the_build_refuses(tmp_path, file, addition, reason):
     path.write_text(f"{path.read_text()}\n{addition}\n")
     done = autograder("build", cwd=tmp_path)
     assert done.returncode and reason in done.stderr and not list(tmp_path.glob("dist/*"))
+
+
+def test_too_little_memory_for_an_import_is_called_that(built, tmp_path):
+    bundle = Bundle(built[0] / "dist/small/autograder.zip")
+    cramped = bundle.changed(
+        tmp_path, limits={"memory_mb": 64}, packages=["numpy", "pandas", "scipy"], modules=["pytest"]
+    )
+    code = (
+        "def all_heads(n):\n    ballast = bytearray(50 * 2**20)\n    import scipy.linalg\n    return 0.5**n"
+    )
+    told = feedback(cramped.on_gradescope({"hw.py": code.encode()}), "3a")
+    assert "more memory than the limit of 64 MB" in told and "segment" not in told
+
+
+def test_a_kernel_that_does_not_start_gets_a_message(tmp_path, monkeypatch):
+    monkeypatch.setattr("atexit.register", id)  # nbclient would stop the kernel a second time
+    monkeypatch.setattr(notebooks, "START_SECONDS", 1)
+    (tmp_path / "ipykernel_launcher.py").write_text("import time\ntime.sleep(600)")
+    with pytest.raises(BuildFailed, match="could not be run in a Jupyter kernel"):
+        notebooks.execute([], tmp_path)

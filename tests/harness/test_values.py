@@ -164,3 +164,30 @@ def test_a_damaged_table_is_judged_or_refused(data):
     message[data.draw(st.integers(4, len(message) - 1))] = data.draw(st.sampled_from(b'019[]{}",:xO<\xff'))
     with suppress(wire.Malformed, EOFError):
         assert isinstance(judged(wire.loads(bytes(message), MB), TABLE), str)
+
+
+SHOPS = pd.DataFrame({"shop": ["a", "b", "c"], "units": [3, 1, 3], "price": [0.5, 2.0, 1.0]})
+
+
+@pytest.mark.parametrize(
+    "received, expected",
+    [
+        (SHOPS[::-1], SHOPS),
+        (SHOPS[::-1].reset_index(drop=True), SHOPS),
+        (SHOPS.iloc[:, ::-1], SHOPS),
+        (SHOPS.set_index("shop")[::-1], SHOPS.set_index("shop")),
+        (SHOPS.set_index("shop").units[::-1], SHOPS.set_index("shop").units),
+    ],
+)
+def test_a_tables_order_counts_only_on_request(received, expected):
+    assert agree(received, expected, Tolerance())
+    assert "in another order" in difference(received, expected, Tolerance(ordered=True), "it", ())
+
+
+def test_values_that_change_rows_are_wrong_in_any_order():
+    assert not agree(SHOPS.assign(price=[1.0, 2.0, 0.5]), SHOPS, Tolerance())
+    assert not agree(SHOPS.price[::-1].reset_index(drop=True), SHOPS.price, Tolerance())
+
+
+def test_a_wide_tolerance_holds_for_whole_numbers():
+    assert agree(103, 100, Tolerance(absolute=5)) and not agree(100_001, 100_000, Tolerance())
