@@ -1,10 +1,12 @@
 """The `autograder` command. Each subcommand imports only what it needs."""
 
 import argparse
+import gc
 import io
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from autograder import __version__
@@ -100,7 +102,7 @@ def _audit(arguments: argparse.Namespace) -> int:
 
 
 def _grade(arguments: argparse.Namespace) -> int:
-    from autograder.classroom.gradebook.folder import prepare_folder
+    from autograder.classroom.gradebook.folder import prepared_folder
     from autograder.classroom.request import Request, check
     from autograder.grade.bundle import read_homework
     from autograder.sandbox.launcher import open_launcher
@@ -108,14 +110,23 @@ def _grade(arguments: argparse.Namespace) -> int:
     request = Request(**{name: getattr(arguments, name) for name in Request._fields})
     homework = read_homework(request.bundle)
     check(request)
-    prepare_folder(request.out)
-    with open_launcher(request.secrets) as launcher:
+    with prepared_folder(request.out), open_launcher(request.secrets) as launcher:
         # Imported only now, so that the workers' interpreter starts while this one loads numpy.
-        from autograder.classroom.class_grading import grade_class
+        with _without_collecting():
+            from autograder.classroom.class_grading import grade_class
 
         outcome = grade_class(request, homework, launcher)
     print(outcome.text)
     return int(outcome.faulty)
+
+
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """For imports. Modules live to the end, so the garbage collector would search them in vain."""
+    gc.disable()
+    yield
+    gc.freeze()
+    gc.enable()
 
 
 def _mark(arguments: argparse.Namespace) -> int:

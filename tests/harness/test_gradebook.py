@@ -137,6 +137,21 @@ def test_a_roster_gives_names_and_shows_who_handed_in_nothing(graded_class, mark
     assert "107" not in on_canvas(graded_class) and column(graded_class, "code")["Gray, G"] == "116"
 
 
+def test_a_second_roster_adds_no_double_and_another_classs_is_refused(graded_class, marked_bundle):
+    files = {
+        "other.csv": b"name,id\nH Hale,5\n",
+        "plain.csv": b"Last Name;First Name;Student ID;Username\nAmes;A;101.0;ames\nGray;G;77;gray\n",
+        "canvas.csv": ROSTER.encode(),
+    }
+    assert "Nobody on the roster" in grade(
+        marked_bundle, graded_class, "--roster", "other.csv", files=files, code=2
+    )
+    grade(marked_bundle, graded_class, "--roster", "plain.csv")
+    assert column(graded_class, "code")["A Ames"] == "116"
+    grade(marked_bundle, graded_class, "--roster", "canvas.csv")
+    assert list(column(graded_class, "id").values()) == [str(user) for user in range(101, 108)]
+
+
 def test_anonymous_students_keep_their_marks_when_canvas_names_them(marked_bundle, tmp_path):
     hidden = {"anon_aB3xZ_901_hw.ipynb": SOLVED, "anon_Ab3Xz_902_hw.ipynb": WRONG}
     named = {"bell_12_902_hw.ipynb": WRONG, "ames_11_901_hw.ipynb": SOLVED}

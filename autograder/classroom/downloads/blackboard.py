@@ -13,7 +13,7 @@ from autograder.read.upload import READ_ERRORS
 
 # The word "attempt" follows the instructor's language.
 NAMED = re.compile(r"(.+?_.+?)_([^\W\d_]+)_(\d{4}(?:-\d\d){5})(?:_(.+)|\.txt)", re.DOTALL)
-WHO = re.compile(r"[^:：\n]*[:：] *(.*?) *\(([^()\n]+)\) *$", re.MULTILINE)  # Name: First Last (username)
+WHO = r"(?m).*?[:：] *(.*?) *\(([^()\n]+)\) *$"  # Name: First Last (username)
 
 
 def blackboard_uploads(files: list[File]) -> tuple[list[Upload], list[File]]:
@@ -48,7 +48,7 @@ def _person(start: str, receipt: File | None, username: str) -> Person:
     """Title and username may both hold underscores, so the receipt knows best."""
     if receipt:
         with suppress(Refusal, *READ_ERRORS), receipt.open("rb") as opened:
-            who = WHO.match(as_text(opened.read(500)))
+            who = re.match(WHO, as_text(opened.read(500)))
             if who and start.endswith(f"_{who[2]}"):
                 return Person("blackboard", who[1], who[2])
     return Person("blackboard", username, username)

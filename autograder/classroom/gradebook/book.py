@@ -1,7 +1,7 @@
 """One results folder, read into memory. Every change is stored before it shows here."""
 
 import getpass
-import secrets
+import os
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import datetime
@@ -90,7 +90,7 @@ class Gradebook:
 
     def announce(self) -> None:
         """Have every process read the students and their results again."""
-        self.database.set(REVISION, secrets.token_bytes(8))
+        self.database.set(REVISION, os.urandom(8))
 
     def decide(self, changes: Iterable[Change]) -> None:
         with self.database.transaction():

@@ -9,13 +9,13 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from autograder.classroom.downloads.folders import could_name_a_person
+from autograder.classroom.downloads.folders import MIN_CLASS, could_name_a_person
 from autograder.classroom.downloads.uploads import Person, Upload, is_main
 from autograder.classroom.gradebook.book import Change, Gradebook
 from autograder.classroom.gradebook.copies import has_copy, keep_copy, open_copy
 from autograder.classroom.gradebook.folder import folder_name, is_reserved
 from autograder.classroom.gradebook.records import Received, RosterEntry, Student
-from autograder.classroom.gradebook.roster import Directory, matches
+from autograder.classroom.gradebook.roster import Directory, listed_before, matches
 from autograder.errors import Refusal, UsageError
 from autograder.homework import Homework
 from autograder.judge.wording import printable
@@ -39,7 +39,8 @@ class Enrolment:
         uploaded = [(s.upload, s) for s in self.students.values() if s.upload]
         self._by_attachment = {upload.order: s for upload, s in uploaded if upload.canvas_name}
         self._by_path = {(upload.path, upload.digest): s for upload, s in uploaded}
-        self._from_first_release = {u.folder: s for u, s in uploaded if not u.can_be_graded}
+        # Of those whom a later run of the first release left out of grades.csv, only the folder is known.
+        self._by_old_folder = {u.folder: s for u, s in uploaded if not (u.can_be_graded or s.id or s.email)}
         self._members = Counter(upload.folder for upload, _ in uploaded)
         self._taken = {name.casefold() for name in (*self._members, *(p.name for p in book.folder.iterdir()))}
 
@@ -75,11 +76,18 @@ class Enrolment:
     def list_on_roster(self, entries: list[RosterEntry]) -> None:
         """Also finds the uploads of those who were listed earlier."""
         listed = {student.listed.key: student for student in self.students.values() if student.listed}
+        listed |= listed_before(list(listed.values()), entries)
         for entry in entries:
             (listed.get(entry.key) or self._new(None)).listed = entry
         for student, on_roster in list(matches(self.students.values())):
             student.listed = on_roster.listed
             self._join(on_roster, student)
+        people = [s for s in self.students.values() if s.person and s.person.system != "anonymous"]
+        if entries and len(people) >= MIN_CLASS and not any(student.listed for student in people):
+            raise UsageError(
+                f"Nobody on the roster is one of the {len(people)} who handed in, such as {people[0].key}. "
+                "Nothing was changed. Is it this class's, and does it have the ids that the download uses?"
+            )
 
     def save(self) -> None:
         book, named = self._book, {student.number for student in self.named}
@@ -129,7 +137,7 @@ class Enrolment:
         if not student and other and other.person:
             student = other if {other.person.system, person.system} == {"canvas", "anonymous"} else None
         if not student and not upload.is_named_by_path:
-            student = self._from_first_release.pop(folder_name(upload.name), None)
+            student = self._by_old_folder.pop(folder_name(upload.name), None)
         student = student or self._new(person)
         if person.system != "anonymous":
             student.person = self._by_key.setdefault(person.key, student).person = person

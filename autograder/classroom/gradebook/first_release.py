@@ -64,7 +64,7 @@ def stored_homework(folder: Path) -> Homework:
 def _person(folder: str, name: str, number: str, email: str) -> Person:
     system: System = "name"
     if number and folder.endswith(f"_{number}") and not folder.startswith("submission_"):
-        system = "canvas"
+        system = "anonymous" if name == "anon" else "canvas"
     elif folder.startswith("submission_") and name != folder:
         system = "gradescope"
     return Person(system, name, number, email)

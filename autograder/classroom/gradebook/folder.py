@@ -1,6 +1,8 @@
 """A results folder, and the names in it."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from autograder.classroom.gradebook import database
@@ -23,12 +25,19 @@ def is_results_folder(folder: Path) -> bool:
     return (folder / database.FILE_NAME).exists() or bool(result_folders(folder))
 
 
-def prepare_folder(folder: Path) -> None:
+@contextmanager
+def prepared_folder(folder: Path) -> Iterator[None]:
     """A new one is closed to other users. One that holds someone else's grades.csv is refused."""
     for path in (folder / name for name in OUTPUTS):
         if path.exists() and not is_results_folder(folder):
             raise UsageError(f"{path} would be overwritten. Move it, or choose another --out.")
+    is_new = not folder.exists()
     folder.mkdir(0o700, parents=True, exist_ok=True)
+    try:
+        yield
+    finally:
+        if is_new and not any(folder.iterdir()):
+            folder.rmdir()
 
 
 def folder_name(name: str) -> str:

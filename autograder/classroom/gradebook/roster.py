@@ -21,8 +21,8 @@ HEADINGS = {
     "login": ("sis login id", "username", "login"),
     "section": ("section",),
 }
-# Canvas's export has these rows among the students.
-NOT_STUDENTS = ("Points Possible", "Student, Test", "Test Student")
+# Canvas's export has the first three among the students.
+NOT_STUDENTS = ("Points Possible", "Student, Test", "Test Student", "Total")
 
 
 class Roster(NamedTuple):
@@ -46,6 +46,8 @@ def read_roster(path: Path) -> Roster:
                 raise UsageError(
                     f"{path}, line {line}: a spreadsheet has rounded the id {text}. Export it again."
                 )
+        if entry.key in entries and entry.key == RosterEntry(entry.name).key:
+            raise UsageError(f"{path}, line {line}: {entry.name} is listed twice. Give each an id.")
         if entries.setdefault(entry.key, entry).name != entry.name:
             raise UsageError(
                 f"{path}, line {line}: {entry.name} has the same id as {entries[entry.key].name}."
@@ -80,6 +82,19 @@ def matches(students: Iterable[Student]) -> Iterator[tuple[Student, Student]]:
                 rivals = {number for label in labels(other) for number in of_uploaders[label]}
                 if rivals == {student.number}:
                     yield uploaders.pop(student.number), listed.pop(other.number)
+
+
+def listed_before(students: list[Student], entries: list[RosterEntry]) -> dict[str, Student]:
+    """By the key of a new entry, the student whom another kind of roster listed under another key."""
+    keys = {entry.key for entry in entries}
+    earlier = {s.number: s for s in students if s.listed and s.listed.key not in keys}
+    index = _index(earlier.values(), lambda s: _ids(s) | (_ids(Student(0, s.person)) if s.person else set()))
+    found = {}
+    for entry in entries:
+        numbers = {number for label in _ids(Student(0, listed=entry)) for number in index[label]}
+        if len(numbers) == 1 and min(numbers) in earlier:
+            found[entry.key] = earlier.pop(min(numbers))
+    return found
 
 
 class Directory:

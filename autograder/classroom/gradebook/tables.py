@@ -64,7 +64,8 @@ def _cells(place: str, header: list[str], row: list[str]) -> dict[str, str]:
         raise UsageError(f"{place} has more cells than the header. Put quotes round text that holds a comma.")
     cells: dict[str, str] = {}
     for heading, cell in zip(header, row, strict=False):
-        text = QUOTE_ADDED.sub(r"\1", printable(re.sub("\r\n?", "\n", cell))).strip()
+        text = QUOTE_ADDED.sub(r"\1", printable(re.sub("\r\n?", "\n", cell))).replace("\xa0", " ").strip()
+        text = re.sub(r"^(\d+)\.0$", r"\1", text)  # as pandas writes a column of ids that has a gap
         if cells.setdefault(_key(heading), text) != text and _key(heading):
             raise UsageError(
                 f"{place} has two different values under {heading}. Remove one of those columns."
