@@ -1,12 +1,24 @@
 """Answers that students write in .py files. A kernel would go on using what it first imported."""
 
+import shutil
 import sys
 import traceback
 from importlib.machinery import PathFinder
+from pathlib import Path
 from types import ModuleType
 
 from autograder.homework import Homework
 from autograder.worker.calling import Namespace
+
+
+def bring_files(homework: Homework, handout: Path, folder: Path) -> None:
+    """Where the handout lies elsewhere, as on Colab: the files to fill in, and those that its cells name."""
+    text = "\n".join(cell.source for cell in homework.handout)
+    names = {*(question.file for question in homework.questions), *(n for n in homework.files if n in text)}
+    for name in filter(None, names):
+        if (handout / name).exists() and not (folder / name).exists():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(handout / name, folder / name)
 
 
 def reload_files(homework: Homework, namespace: Namespace) -> list[str]:

@@ -9,10 +9,10 @@ from pathlib import Path
 
 from autograder.judge.engine import Judge
 from autograder.judge.exam import Exam
-from autograder.judge.suite import Check
+from autograder.judge.suite import Check, working_in
 from autograder.judge.verdict import Verdict
 from autograder.student import frontend
-from autograder.student.answer_files import reload_files
+from autograder.student.answer_files import bring_files, reload_files
 from autograder.student.open_notebook import watch_cells
 from autograder.student.scorecard import Scorecard
 from autograder.values import wire
@@ -37,6 +37,7 @@ class Grader:
         self._namespace: Namespace = sys._getframe(1).f_globals
         self._home = Path.cwd()
         self._kept: Namespace = {}  # variables, as they stood when their question was last checked
+        bring_files(self._exam.homework, self._handout, self._home)
         watch_cells()
 
     def check(self, question: str) -> Scorecard | None:
@@ -89,6 +90,8 @@ class Grader:
         answers = LocalAnswers(self._namespace, self._exam.homework, like_gradescope=True)
         answers.kept.update(self._kept)
         answers.code = self._code
+        # Checks run in the handout's folder, which may not be the notebook's.
+        answers.call = working_in(Path.cwd())(answers.call)  # type: ignore[method-assign]
         return answers
 
     def _code(self) -> Code:

@@ -1,5 +1,6 @@
 """Variables, tables, classes, callables and rules: right answers, wrong answers and forgeries of each."""
 
+import shutil
 import zipfile
 
 import nbformat
@@ -269,3 +270,17 @@ def test_the_build_refuses(tmp_path, file, old, new, reason):
     edit(kinds.write_course(tmp_path) / file, old, new)
     done = autograder("build", cwd=tmp_path)
     assert done.returncode and reason in done.stderr and "Traceback" not in done.stderr
+
+
+def test_a_notebook_beside_the_zip_gets_the_files_that_it_reads_and_fills_in(course, tmp_path):
+    shutil.copy(course / "dist/kinds/student.zip", tmp_path)
+    with zipfile.ZipFile(tmp_path / "student.zip") as archive:
+        blank = nbformat.reads(archive.read("kinds.ipynb").decode(), 4)
+    del blank.cells[-1]
+    (tmp_path / "mine.txt").write_text("2")
+    own = "def root(x): return float(open('mine.txt').read())\ngrader.check('root')"
+    *_, everything, root = run_in_kernel(
+        tmp_path, nbformat.writes(blank).encode(), own, saved_as="kinds.ipynb"
+    )
+    assert "0 of 23 public checks pass" in everything and "1 of 1 public checks pass" in root
+    assert "def forward" in (tmp_path / "layers.py").read_text()
