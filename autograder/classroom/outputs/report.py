@@ -62,6 +62,9 @@ def report_html(book: Gradebook, standings: list[Standing]) -> bytes:
         homework=homework,
         out_of=out_of(homework),
         standings=standings,
+        flagged=sorted(
+            (s for s in standings if s.review), key=lambda s: not (s.summary and s.summary.review)
+        ),
         graded=len(graded),
         totals=_totals(book, graded),
         questions=list(_by_question(book, graded)),
