@@ -68,7 +68,7 @@ def _build(arguments: argparse.Namespace) -> int:
 
 
 def _audit(arguments: argparse.Namespace) -> int:
-    from autograder.build.assignment import Assignment, homework_names
+    from autograder.build.assignment import Assignment, homework_names, master_notebooks
     from autograder.build.audit import audit, table
     from autograder.build.collected import checks_left_out
     from autograder.build.mutants import mutation_audit
@@ -77,6 +77,9 @@ def _audit(arguments: argparse.Namespace) -> int:
 
     faults = 0
     for name in homework_names(arguments.course, arguments.names):
+        if name in master_notebooks(arguments.course):
+            print(f"{name} is an otter notebook, which has no catalogue to audit. The build tries it.\n")
+            continue
         assignment = Assignment(arguments.course, name)
         remarks = checks_left_out(assignment)
         exam = record(assignment)
@@ -178,7 +181,7 @@ def _parser() -> argparse.ArgumentParser:
     build = command("build", _build, "audit each homework, and write its two zips and its solution notebook")
     audit = command("audit", _audit, "test the checks themselves, without writing anything")
     for add in (build, audit):
-        add("names", nargs="*", metavar="NAME", help="which homeworks (default: every assignment/NAME.yaml)")
+        add("names", nargs="*", metavar="NAME", help="which homeworks (default: all in assignment/)")
         add(
             "--course", type=Path, default=Path(), metavar="DIR", help="the course folder (default: this one)"
         )
@@ -191,7 +194,12 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _add_grade_arguments(grade: Callable[..., object]) -> None:
-    grade("bundle", type=Path, metavar="BUNDLE", help="the autograder.zip that the build wrote")
+    grade(
+        "bundle",
+        type=Path,
+        metavar="BUNDLE",
+        help="the autograder.zip that the build wrote, or otter generated",
+    )
     grade(
         "submissions",
         type=Path,

@@ -11,6 +11,7 @@ from autograder.errors import UsageError
 
 FORMAT = 2
 FILE_NAME = "homework.json"
+SUPPORT = "support"  # the folder of an otter assignment's own files
 MB = 1024 * 1024
 
 Seconds = Annotated[float, Meta(gt=0, le=86_400)]
@@ -49,7 +50,7 @@ class Policy(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Question(Struct, frozen=True, forbid_unknown_fields=True):
-    id: Annotated[str, Meta(pattern=r"^[A-Za-z0-9]+$")]
+    id: Annotated[str, Meta(min_length=1)]
     title: str
     points: Annotated[float, Meta(ge=0, le=10_000)] = 0
     functions: tuple[str, ...] = ()
@@ -98,6 +99,20 @@ class Signature(Struct, frozen=True):
         return self.kind in ("variable", "fixed answer")
 
 
+class OtterConfig(Struct, frozen=True):
+    """The keys of otter_config.json that bear on the results, with otter's defaults."""
+
+    assignment_name: str | None = None
+    seed: Annotated[int, Meta(ge=0, lt=2**32)] | None = None
+    seed_variable: str | None = None
+    points_possible: Annotated[float, Meta(ge=0)] | None = None
+    score_threshold: float | None = None
+    show_hidden: bool = False
+    show_all_public: bool = False
+    force_public_test_summary: bool = True
+    show_stdout: bool = False
+
+
 class Homework(Struct, frozen=True):
     name: str
     title: str
@@ -115,7 +130,14 @@ class Homework(Struct, frozen=True):
     modules: tuple[str, ...] = ()  # all that Gradescope can import beside the standard library
     # The course's other homeworks and their answers' names, to recognise one handed in by mistake.
     others: dict[str, tuple[str, ...]] = {}
+    otter: OtterConfig | None = None  # for one whose checks are otter's test files
+    remarks: tuple[str, ...] = ()  # for the instructor, before grading starts
     format: int = FORMAT
+
+    @property
+    def importable(self) -> tuple[str, ...] | None:
+        """None for any module: otter's own zip does not say what its packages provide."""
+        return None if self.otter and not self.modules else self.modules
 
     @property
     def module(self) -> str:
@@ -143,11 +165,22 @@ class Homework(Struct, frozen=True):
 
     @property
     def required_points(self) -> float:
-        return sum(question.points for question in self.questions if not question.optional)
+        points = sum(question.points for question in self.questions if not question.optional)
+        return (self.otter and self.otter.points_possible) or points
 
     @property
     def extra_points(self) -> float:
         return sum(question.points for question in self.questions if question.optional)
+
+    def total(self, earned: float) -> float:
+        """The score for these points of the checks: otter may scale it, or make it pass or fail."""
+        if self.otter and (self.otter.points_possible or self.otter.score_threshold is not None):
+            possible = sum(question.points for question in self.questions)
+            share = round(earned / possible, 6) if possible else 0
+            if self.otter.score_threshold is not None:
+                share = share >= round(self.otter.score_threshold, 6)
+            earned = share * self.required_points
+        return round(earned, 4)
 
 
 class _Header(Struct):
@@ -156,6 +189,8 @@ class _Header(Struct):
 
 def handout_files(folder: Path, homework: Homework) -> dict[str, Path]:
     """What a student's code finds beside the notebook."""
+    if homework.otter:
+        return {name: folder / SUPPORT / name for name in homework.files}
     return {name: folder / name for name in (FILE_NAME, *homework.files)}
 
 

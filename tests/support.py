@@ -33,6 +33,16 @@ def autograder(*arguments, **options):
     return run(sys.executable, "-m", "autograder", *arguments, **options)
 
 
+def with_otter(bundle, folder, notebook):
+    """The results.json of `otter run`."""
+    # JupyterLab, which other tests need, brings this module along. It adds seconds to each start of otter.
+    write_folder(folder, {"hw.ipynb": notebook, "hidden/rfc3987_syntax.py": b"raise ImportError"})
+    environment = {**os.environ, "PYTHONPATH": str(folder / "hidden")}
+    done = run(BIN / "otter", "run", "-a", bundle, "hw.ipynb", cwd=folder, env=environment)
+    assert done.returncode == 0, done.stderr
+    return json.loads((folder / "results.json").read_text())
+
+
 def unzip(archive, folder):
     with zipfile.ZipFile(archive) as opened:
         opened.extractall(folder)

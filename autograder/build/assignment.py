@@ -34,16 +34,29 @@ from autograder.worker.local import LocalAnswers
 from autograder.worker.packages import ENGINE_PACKAGES
 
 SOLUTION_FILE = "the solution"
+OTTER_MARKER = re.compile("# *(ASSIGNMENT CONFIG|BEGIN QUESTION)", re.IGNORECASE)
+
+
+def master_notebooks(course: Path) -> dict[str, str]:
+    """The text of each of otter's, by name."""
+    texts = {path.stem: as_text(path.read_bytes()) for path in (course / "assignment").glob("[!.]*.ipynb")}
+    return {name: text for name, text in texts.items() if OTTER_MARKER.search(text)}
 
 
 def homework_names(course: Path, wanted: list[str] | None = None) -> list[str]:
-    names = sorted(path.stem for path in (course / "assignment").glob("[!.]*.yaml"))
-    for path in (course / "assignment").glob("*.yml"):
+    masters = master_notebooks(course)
+    theirs = "".join(masters.values())  # a master notebook may name YAML files of its own
+    own = [path for path in (course / "assignment").glob("[!.]*.y*ml") if path.name not in theirs]
+    names = sorted([*masters, *(path.stem for path in own if path.suffix == ".yaml")])
+    for name in (name for name in masters if names.count(name) > 1):
+        raise UsageError(f"assignment/ has both {name}.yaml and the otter notebook {name}.ipynb. Rename one.")
+    for path in (path for path in own if path.suffix == ".yml"):
         if not wanted or path.stem in wanted:
             raise UsageError(f"Rename {path} to end in .yaml.")
     if not names:
         raise UsageError(
-            f"{course.resolve()} is not a course folder: it has no assignment/NAME.yaml. "
+            f"{course.resolve()} is not a course folder: it has no assignment/NAME.yaml, and no otter "
+            "master notebook at assignment/NAME.ipynb. "
             "`autograder new DIR` makes one."
         )
     for name in wanted or ():

@@ -8,6 +8,7 @@ from packaging.requirements import Requirement
 
 from autograder.build.assignment import Assignment
 from autograder.build.notebooks import as_bytes, notebook
+from autograder.build.pins import Pins
 from autograder.build.templates import template
 from autograder.grade.bundle import RUBRICS
 from autograder.grade.examiner import SOLUTION
@@ -60,7 +61,11 @@ def grading_files(assignment: Assignment, exam: Exam) -> Files:
         **_suite(assignment, exam, hidden=True),
         **{name: (assignment.course / name).read_bytes() for name in assignment.settings.hidden_files},
     }
-    return {**files, "requirements.txt": _lines(assignment.pins.lines), **_harness(GRADING_MODULES)}
+    return {**files, **engine_files(assignment.pins)}
+
+
+def engine_files(pins: Pins) -> Files:
+    return {"requirements.txt": _lines(pins.lines), **_harness(GRADING_MODULES)}
 
 
 def _public_part(assignment: Assignment, exam: Exam) -> Files:

@@ -140,6 +140,8 @@ class SettingsFile:
         seen = set(self.settings.given)
         for index, question in enumerate(self.settings.questions):
             place = f"$.questions[{index}]"
+            if not re.fullmatch("[A-Za-z0-9]+", question.id):
+                raise self.error(f"{place}.id", f"id is {question.id!r}. Expected letters and digits alone.")
             for name in (f"the id {question.id.lower()}", *question.answers):
                 if name in seen:
                     raise self.error(place, f"{name} is used twice.")

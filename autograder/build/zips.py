@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Literal
 
 from autograder.build.contents import Files
-from autograder.build.settings import Settings
 from autograder.build.templates import template
 from autograder.grade.bundle import FILES, FOLDER
 
@@ -33,10 +32,13 @@ def write_folder(folder: Path, files: Files) -> None:
         (folder / name).write_bytes(content)
 
 
-def write_bundle(path: Path, files: Files, settings: Settings) -> None:
-    members = _generate_with_otter(files, settings.python)
+def write_bundle(path: Path, files: Files, python: str, solution: str) -> None:
+    """`solution` names those of `files` that setup.sh hands in, to see that they get full marks."""
+    members = _generate_with_otter(files, python)
     for script in SCRIPTS:
-        members[script] = template(script, python=settings.python, prefix=PREFIX, files=FILES).encode()
+        members[script] = template(
+            script, python=python, prefix=PREFIX, files=FILES, solution=solution
+        ).encode()
     members["tests/"] = b""  # otter's runner needs the folder; our suites are under files/
     write_zip(path, members)
 

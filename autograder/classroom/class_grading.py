@@ -40,6 +40,8 @@ class Outcome(NamedTuple):
 def grade_class(request: Request, homework: Homework, launcher: Launcher) -> Outcome:
     out = request.out
     grader = _grader_name(request.bundle, homework)
+    for remark in homework.remarks:
+        print(printable(remark), flush=True)
     with locked(out / GRADING_LOCK, f"Waiting for another run that grades into {out}."):
         book = open_gradebook(out)
         if book.students and book.homework.name != homework.name:

@@ -26,7 +26,7 @@ from autograder.sandbox.isolation import admit_any, admit_on_own_machine
 from autograder.sandbox.launcher import Launcher
 
 IMPORTED = re.compile(r"(?m)^[ \t]*(?:import +(\w+)[\w., ]*$|from +(\w+)[\w.]* +import )")
-NEVER_MISSED = {"autograder", "fixtures", "google"}  # the handout's own, and Colab's
+NEVER_MISSED = {"autograder", "fixtures", "google", "otter"}  # the handout's own, and Colab's
 
 
 class Task(NamedTuple):
@@ -111,7 +111,7 @@ class UploadGrader:
 
 def _missing_modules(submission: Submission, homework: Homework) -> list[str]:
     imported = {a or b for code in submission.cells.values() for a, b in IMPORTED.findall(code)}
-    own = {PurePosixPath(PurePosixPath(name).parts[0]).stem for name in submission.files}
+    own = {PurePosixPath(PurePosixPath(name).parts[0]).stem for name in (*submission.files, *homework.files)}
     unknown = imported - own - NEVER_MISSED - sys.stdlib_module_names - {*homework.modules}
     # A bundle that lists no modules allows all that are installed.
     return sorted(

@@ -13,14 +13,17 @@ from pathlib import Path
 from autograder.errors import Refusal, UsageError
 from autograder.grade.results import Results, RunFacts
 from autograder.grade.scoring import score
-from autograder.homework import handout_files
+from autograder.homework import handout_files, load_homework
 from autograder.judge.engine import Judge
 from autograder.judge.exam import Exam
+from autograder.judge.verdict import Verdict
 from autograder.read.submission import Submission, choose
 from autograder.read.upload import Source, stage
 from autograder.sandbox.client import RemoteAnswers
 from autograder.sandbox.isolation import admit_any
 from autograder.sandbox.launcher import Launcher, remove_folder
+
+Files = dict[str, Path]
 
 SOLUTION = "solution.py"
 REPORT_SECONDS = 0.2
@@ -49,10 +52,14 @@ class Examiner:
     ) -> None:
         """`folder` is a bundle's. With `public_only` it is a student's, and gives the visible rows alone."""
         folder = folder.absolute()  # checks run in it
-        self.exam = Exam.load(folder)
+        self._folder, homework = folder, load_homework(folder)
+        if homework.otter:
+            from autograder.judge.otter_judge import load_exam  # here, so that no other homework waits for it
+
+        self.exam = load_exam(folder, homework) if homework.otter else Exam.load(folder)
         self._launcher, self._admit = launcher, admit
         self._handout_files = handout_files(folder, self.exam.homework)
-        self._solution = "" if public_only else (folder / SOLUTION).read_text("utf-8")
+        self._solution = "" if public_only or homework.otter else (folder / SOLUTION).read_text("utf-8")
 
     def grade(
         self,
@@ -104,6 +111,14 @@ class Examiner:
         run.facts.file = submission.name
         run.notes += [f"Graded {submission.name}.", *submission.notes]
         files = {**submission.files, **self._handout_files}
+        judge = self._judge_with_otters_tests if homework.otter else self._judge_with_checks
+        trouble = judge(submission, files, run, end)
+        if trouble and run.judge and not all(verdict.passed for verdict in run.judge.verdicts.values()):
+            run.fail(trouble, tell_student=False)  # that would show how the hidden checks went
+
+    def _judge_with_checks(self, submission: Submission, files: Files, run: "_Run", end: float) -> str:
+        """Returns what went wrong with the machine, if anything did."""
+        homework = self.exam.homework
         answers = RemoteAnswers(self._launcher, homework, submission.cells, files, admit=self._admit, end=end)
         # The solution gets a worker of its own, since a submission chooses the arguments.
         solution = RemoteAnswers(
@@ -112,20 +127,39 @@ class Examiner:
         with answers, solution:
             judge = run.judge = Judge(self.exam, answers, solution if self._solution else None)
             answers.held_back = HIDDEN_SHARE * homework.limits.run_seconds
-            run.notes += answers.load()
-            run.facts.isolation = ", ".join(answers.isolation) or "none"
-            if not answers.is_valid:
-                python = ".".join(map(str, sys.version_info[:2]))
-                run.facts.review.append(f"Some code is not valid in Python {python}.")
-            if not all(verdict.passed for verdict in judge.run_public(self.exam.checks)) and answers.trouble:
-                run.notes.append(FAULT)
+            run.note_loading(answers)
+            run.note_public(judge.run_public(self.exam.checks), answers)
             answers.held_back = 0
             if self._solution:
                 judge.run(self.exam.checks)
-        if (trouble := answers.trouble or solution.trouble) and not all(
-            verdict.passed for verdict in judge.verdicts.values()
-        ):
-            run.fail(trouble, tell_student=False)  # that would show how the hidden checks went
+        return answers.trouble or solution.trouble
+
+    def _judge_with_otters_tests(self, submission: Submission, files: Files, run: "_Run", end: float) -> str:
+        from autograder.judge.otter_judge import OtterJudge
+        from autograder.read.otter_notebook import cells_to_run
+        from autograder.sandbox.pausing import PausingAnswers
+
+        homework, checks = self.exam.homework, self.exam.checks
+        assert homework.otter
+        cells = cells_to_run(submission, homework.otter)
+        answers = PausingAnswers(self._launcher, homework, cells, files, admit=self._admit, end=end)
+        with answers:
+            answers.prepare()
+            judge = run.judge = OtterJudge(self.exam, answers, self._folder)
+            # The hidden checks need a whole second run.
+            answers.held_back = homework.limits.run_seconds / 2 * any(check.hidden for check in checks)
+            verdicts = judge.run_public(checks)
+            run.note_loading(answers)
+            run.note_public(verdicts, answers)
+            answers.held_back = 0
+            judge.run(checks)
+        if numbers := ", ".join(dict.fromkeys(judge.in_worker)):
+            run.facts.review.append(
+                f"Forgeable, since they had to run in the submission's process: {numbers}."
+            )
+        if answers.is_cut:
+            run.facts.review.append("A statement hit a limit or crashed, and was left out.")
+        return answers.trouble
 
 
 class _Run:
@@ -141,6 +175,17 @@ class _Run:
         self.notes += [FAULT] * tell_student
         self.facts.review.append(f"The autograder failed:\n{reason}")
         self.facts.faulty = True
+
+    def note_loading(self, answers: RemoteAnswers) -> None:
+        self.notes += answers.load()
+        self.facts.isolation = ", ".join(answers.isolation) or "none"
+        if not answers.is_valid:
+            python = ".".join(map(str, sys.version_info[:2]))
+            self.facts.review.append(f"Some code is not valid in Python {python}.")
+
+    def note_public(self, verdicts: list[Verdict], answers: RemoteAnswers) -> None:
+        if answers.trouble and not all(verdict.passed for verdict in verdicts):
+            self.notes.append(FAULT)
 
     def results(self, *more_notes: str) -> Results:
         return score(self.exam, self.judge, [*self.notes, *more_notes], self.facts)

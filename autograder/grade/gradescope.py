@@ -37,7 +37,7 @@ def _grade(root: Path, launcher: Launcher, started: float) -> list[str]:
     folder = root / "source" / FILES
     homework = load_homework(folder)
     # Where the build tries this script, checks must find no more packages than on Gradescope.
-    Environment(homework.packages, homework.modules).enforce()
+    Environment(homework.packages, homework.importable).enforce()
     examiner = Examiner(folder, launcher, admit_on_gradescope)
     standing = read_standing(root / "submission_metadata.json", homework, folder)
 

@@ -84,8 +84,8 @@ class Results(Struct):
         scores: dict[str, float] = {}
         for row in self.tests:
             question = row.extra_data.question
-            scores[question] = round(scores.get(question, 0) + row.score, 6)
-        return scores
+            scores[question] = scores.get(question, 0) + row.score
+        return {question: round(score, 6) for question, score in scores.items()}
 
 
 def write_whole(path: Path, content: bytes) -> None:

@@ -3,6 +3,7 @@
 from msgspec.structs import replace
 
 from autograder.grade.results import Results, Row, RowFacts, RunFacts
+from autograder.homework import Visibility
 from autograder.judge.engine import Judge
 from autograder.judge.exam import Exam
 from autograder.judge.running import LIMITS
@@ -44,7 +45,19 @@ def score(exam: Exam, judge: Judge | None, notes: list[str], facts: RunFacts) ->
         faulty=facts.faulty or bool(faults),
     )
     output = "\n\n".join([*notes, f"Isolation: {facts.isolation}."] if facts.file else notes)
-    return Results(round(sum(row.score for row in rows), 4), printable(output), rows, facts)
+    results = Results(exam.homework.total(sum(row.score for row in rows)), printable(output), rows, facts)
+    if exam.homework.otter and exam.homework.otter.show_stdout:
+        results.stdout_visibility = "after_published"
+    return results
+
+
+def _public_visibility(exam: Exam) -> Visibility:
+    """otter shows the public results at once, unless told to show everything on publication instead."""
+    config = exam.homework.otter
+    if not config or config.force_public_test_summary or not config.show_hidden:
+        return "visible"
+    is_all_public = config.show_all_public and not any(check.hidden for check in exam.checks)
+    return "visible" if is_all_public else "after_published"
 
 
 def _is_overturned(shown: Verdict, final: Verdict) -> bool:
@@ -79,6 +92,6 @@ def _row(exam: Exam, check: Check, verdict: Verdict | None) -> Row:
         max_score=check.points,
         status="passed" if passed else "failed",
         output=feedback(verdict) if verdict else "Not run: see the note at the top.",
-        visibility=exam.homework.hidden_results if check.hidden else "visible",
+        visibility=exam.homework.hidden_results if check.hidden else _public_visibility(exam),
         extra_data=facts,
     )

@@ -17,14 +17,14 @@ from autograder.judge.exam import Exam
 from autograder.judge.hints import Transcript, find_hint
 from autograder.judge.recording import Script
 from autograder.judge.retries import Attempt, Facts, most_telling, next_attempt
-from autograder.judge.running import run_check
+from autograder.judge.running import Problem, run_check
 from autograder.judge.stand_ins import StandIns
 from autograder.judge.student import Evidence, Student
 from autograder.judge.suite import Check
 from autograder.judge.verdict import Verdict
 from autograder.values import wire
 from autograder.values.link import Link
-from autograder.values.messages import Call, Outcome
+from autograder.values.messages import Call, Outcome, StandIn
 
 SHARED_SECONDS = 2  # in a process that other checks have used, where a failure does not count
 BRIEF_SHARE = 0.05  # of a time limit, for a function that has waited it out once
@@ -149,7 +149,7 @@ class Judge:
     def _run(self, check: Check, attempt: Attempt) -> Verdict:
         result = Verdict(attempt, check=check)
         try:
-            if problem := run_check(check, self.begin(result)):
+            if problem := self._find_problem(result):
                 result.kind, result.message, result.evidence = problem
             self._answers.end_check(result.passed)
         except UsageError:
@@ -159,27 +159,35 @@ class Judge:
             result.fault = traceback.format_exc()
         return result
 
+    def _find_problem(self, result: Verdict) -> Problem | None:
+        return run_check(result.check, self.begin(result))
+
     def _ask(self, result: Verdict, stand_ins: StandIns, call: Call, link: Link) -> Outcome:
         if outcome := stand_ins.answer_for_check(call):
             return outcome
         if not (call.operation == "read" and call.plain):
-            return self._ask_in_time(result, stand_ins, call, link)
+            return self._ask_in_time(result, stand_ins.for_answer(call), call, link)
         # Read once, or each second try would be another guess at a multiple choice.
         key = call.name, *sorted(stand_ins.replaced)
-        outcome = self._variables.get(key) or self._ask_in_time(result, stand_ins, call, link)
+        outcome = self._variables.get(key) or self._ask_in_time(
+            result, stand_ins.for_answer(call), call, link
+        )
         if outcome.kind != "returned":
             return outcome
         self._variables[key] = outcome
         return replace(outcome, value=wire.copy(outcome.value))
 
-    def _ask_in_time(self, result: Verdict, stand_ins: StandIns, call: Call, link: Link) -> Outcome:
-        question, limits, attempt = result.check.question, self.exam.homework.limits, result.attempt
-        ask = partial(self._answers.call, call, stand_ins.for_answer(call), link=link)
+    def _ask_in_time(self, result: Verdict, stand_ins: dict[str, StandIn], call: Call, link: Link) -> Outcome:
+        question, homework, attempt = result.check.question, self.exam.homework, result.attempt
+        limits = homework.limits
+        ask = partial(self._answers.call, call, stand_ins, link=link)
         seconds = question.call_seconds or limits.call_seconds
         loops = (question.id, call.name, False) in self._timed_out
         # What a large input has left in an object may be slow to work on too.
         was_large = result.large and bool(call.operation)
-        result.large = (was_large or is_large(call)) and not (question.call_seconds or loops)
+        result.large = (was_large or is_large(call)) and not (
+            question.call_seconds or loops or homework.otter
+        )
         if patient := result.large and attempt.patient:
             seconds = max(seconds, limits.large_call_seconds)
         if (key := (question.id, call.name, patient)) in self._timed_out:

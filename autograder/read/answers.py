@@ -13,7 +13,11 @@ GENERAL_TITLE = "Outside any question"
 PROMPT = "*Write it here. Maths goes between dollar signs.*"
 # Such as "**3h:**" or "3h)". A number alone would be an item of a list.
 LABEL = re.compile(r"^[ \t]*[*_]*(?:Answer to (\w+)|(?:Question |Q)?(\d+[a-z]\w?)[*_]*[:)])", re.I | re.M)
-PROMPT_LEFT = re.compile(r"\*?Write it here\.? Maths goes between dollar signs\.?\*?")
+PROMPT_LEFT = re.compile(
+    r"\*?Write it here\.? Maths goes between dollar signs\.?\*?"
+    r"|_?Type your answer here, replacing this text\._?"  # otter's
+)
+OTTER_BEGIN, OTTER_END = "<!-- BEGIN QUESTION -->", "<!-- END QUESTION -->"  # around a manual question
 COMMENT = re.compile(r"(?m)(?:^|\s)(#.*\w.*)$")
 QUESTION_HEADING = re.compile(r"\s*#{1,6} +(?:Question +|Q(?=\d))?(\w+)\b", re.IGNORECASE)
 GRADER_CALL = re.compile(r"""^grader\.\w+\((?:"[^"\n]*"|'[^'\n]*')?\);?[ \t]*$""", re.MULTILINE)
@@ -51,6 +55,8 @@ def written_questions(homework: Homework) -> dict[str, set[str]]:
     for cell in homework.handout:
         if cell.question and cell.role in ("answer", "figure"):
             asked.setdefault(cell.question, set()).add(cell.role)
+        elif cell.question and homework.otter:  # its manual questions may ask for code
+            asked.setdefault(cell.question, set()).add("anything")
     return asked
 
 
@@ -61,6 +67,8 @@ def titles(homework: Homework) -> dict[str, str]:
 
 def file_cells(cells: list[Cell], homework: Homework) -> Iterator[Entry]:
     """In the notebook's order. A cell's own words move it only if no heading of the handout places it."""
+    if homework.otter and not homework.handout:
+        cells = list(_of_manual_questions(cells))
     texts = [cell.text() for cell in cells]
     origins = find_origins(cells, texts, homework)
     headed = {o.cell.question for o in origins.values() if o.cell.role == "text" and not o.is_copy}
@@ -78,6 +86,8 @@ def file_cells(cells: list[Cell], homework: Homework) -> Iterator[Entry]:
             if named and (named not in headed or not is_under_heading):
                 current, is_under_heading = named, False
             question = current
+        if homework.otter and homework.handout and question == GENERAL and cell.cell_type == "code":
+            continue  # the tests have judged it
         for kind, kept in _contents(cell, text, origin, homework):
             is_prose = kind in ("markdown", "typed")
             if is_prose:
@@ -89,6 +99,15 @@ def file_cells(cells: list[Cell], homework: Homework) -> Iterator[Entry]:
             )
             for other in sorted({ids.get(_id_in(label), question) for label in labels} - {question}):
                 yield Entry(other, "pointer", question, cell)
+
+
+def _of_manual_questions(cells: list[Cell]) -> Iterator[Cell]:
+    """otter's own zip does not name them, but the notebook marks them for its PDF."""
+    is_inside = False
+    for cell in cells:
+        marks = cell.text() if cell.cell_type == "markdown" else ""
+        if is_inside := OTTER_BEGIN in marks or (is_inside and OTTER_END not in marks):
+            yield cell
 
 
 def _id_in(label: re.Match[str]) -> str:

@@ -43,7 +43,7 @@ class Answer:
     def missing(self, asked: set[str]) -> list[str]:
         given = {"answer": self.has_writing, "figure": self.has_figure}
         names = {"answer": "written answer", "figure": "figure"}
-        return [names[part] for part in sorted(asked) if not given[part]]
+        return [names[part] for part in sorted(asked) if not given.get(part, True)]
 
     def status(self, asked: set[str]) -> str:
         """What the marker reads first, if anything is missing."""

@@ -16,6 +16,7 @@ from autograder.homework import MB, Homework
 from autograder.sandbox.connection import Connection, Lost
 from autograder.sandbox.isolation import admit_any
 from autograder.sandbox.launcher import Launcher
+from autograder.sandbox.libraries import libraries_of
 from autograder.sandbox.watchdog import Overtime
 from autograder.values import wire
 from autograder.values.arrays import clip
@@ -66,6 +67,8 @@ class RemoteAnswers:
         self._launcher, self._homework, self._cells, self._files = launcher, homework, cells, files
         self._limits, self._admit, self._end = homework.limits, admit, end
         self._started = time.monotonic()
+        self._libraries = libraries_of(cells.values(), files, homework)
+        self._running: Starting | None = None
         self._worker: Connection | None = None
         self._reading: Reading = "quick"
         self._first_load: Loaded | None = None
@@ -80,6 +83,10 @@ class RemoteAnswers:
 
     def __exit__(self, *error: object) -> None:
         self._end_worker()
+
+    def prepare(self) -> None:
+        """Have the submission's libraries imported, while the judge gets on with other work."""
+        self._launcher.prepare(self._libraries)
 
     def load(self) -> list[str]:
         """Load the submission now, and return notes on what went wrong in it."""
@@ -110,9 +117,9 @@ class RemoteAnswers:
         self, call: Call, stand_ins: Mapping[str, StandIn], seconds: float, link: Link | None = None
     ) -> Outcome:
         """Within one check, all that is reached through one name shares `seconds`."""
-        if call.operation not in ("", "read") and self._worker is None:
+        if self._worker is None and not self._may_load_for(call):
             return Outcome("crashed", problem="could not be reached: its process had ended.")
-        worker = self._worker if call.operation not in ("", "read") else self._loaded_worker(stand_ins, link)
+        worker = self._loaded_worker(stand_ins, link) if self._may_load_for(call) else self._worker
         if reason := self._unloadable.get(self._reading):
             return Outcome("limit", problem=f"could not be run: {reason}.")
         if worker is None:
@@ -142,6 +149,9 @@ class RemoteAnswers:
             self._end_worker()
         elif self._forks and not passed:
             self._reset()
+
+    def _may_load_for(self, call: Call) -> bool:
+        return call.operation in ("", "read")  # a handle means nothing to a new worker
 
     def _reset(self) -> None:
         """Go back to the state after loading."""
@@ -208,57 +218,66 @@ class RemoteAnswers:
         if self._worker and (self._worker.watchdog.exceeded or self._seconds_left() <= 0):
             self._end_worker()  # between two calls, which is not the next call's fault
         while self._worker is None and self._reading not in self._unloadable and self._seconds_left() > 0:
-            worker = self._worker = Connection(self._launcher, self._files, self._limits)
+            worker = self._worker = Connection(self._launcher, self._files, self._limits, self._libraries)
+            self._running = None
             self.isolation = worker.isolation
             self._admit(worker.isolation)
-            if not self._load_in(worker, stand_ins, link):
-                self._end_worker()
-                self._spent += RELOAD_SECONDS
-                self._wasted_loading += worker.watchdog.spent + RELOAD_SECONDS
-                self._only_needed = self._wasted_loading > self._limits.loading_seconds
+            if not self._load_in(worker, self._load_request(), stand_ins, link):
+                self._give_up_worker(worker)
         return self._worker
 
-    def _load_in(self, worker: Connection, stand_ins: Mapping[str, StandIn], link: Link | None) -> bool:
-        limits, running = self._limits, None
+    def _give_up_worker(self, worker: Connection) -> None:
+        self._end_worker()
+        self._spent += RELOAD_SECONDS
+        self._wasted_loading += worker.watchdog.spent + RELOAD_SECONDS
+        self._only_needed = self._wasted_loading > self._limits.loading_seconds
+
+    def _load_in(
+        self, worker: Connection, request: Message, stand_ins: Mapping[str, StandIn], link: Link | None
+    ) -> bool:
+        limits = self._limits
         seconds = max(limits.statement_seconds, limits.call_seconds)
         try:
             with self._allowing(worker, seconds):
-                worker.send(self._load_request())
+                worker.send(request)
             while self._seconds_left() > 0:
                 with self._allowing(worker, seconds):
                     message = self._next_report(worker, stand_ins, link)
                 match message:
                     case Starting():
-                        running = message
                         spent = self._wasted_loading + worker.watchdog.spent
-                        # What the answers need, such as a trained model, may take all the time that is left.
-                        ample = max(limits.call_seconds, math.ceil(limits.loading_seconds - spent))
-                        seconds = max(limits.statement_seconds, ample * message.is_needed)
+                        self._running, seconds = message, self._seconds_for(message, spent)
                         if spent > limits.loading_seconds and not self._only_needed:
                             break
                     case OverLimit(limit):
                         worker.abandon(limit)
-                    case Loaded():
-                        self._note_load(worker, message)
+                    case _ if self._is_ready(worker, message):
                         return True
-                    case _:
-                        worker.reject()
         except Lost as lost:
             reason = lost.explain(limits, seconds)
             if self._seconds_left() <= 0:
                 return False  # which is no fault of this statement's
-            if running is None or running.statement in self._left_out:
+            if self._running is None or self._running.statement in self._left_out:
                 self._unloadable[self._reading] = f"reading your code {reason}"
             else:
-                self._left_out[running.statement] = (
-                    f"{clip(running.place)}\n  This {reason}, so it was left out."
-                )
+                self._leave_out(self._running, reason, is_slow=lost.cause == "time")
         except BaseException:
             self._end_worker()  # it is waiting for a stand-in
             raise
         return False
 
-    def _note_load(self, worker: Connection, loaded: Loaded) -> None:
+    def _seconds_for(self, statement: Starting, spent: float) -> float:
+        """What the answers need, such as a trained model, may take all the time that is left."""
+        limits = self._limits
+        ample = max(limits.call_seconds, math.ceil(limits.loading_seconds - spent))
+        return max(limits.statement_seconds, ample * statement.is_needed)
+
+    def _leave_out(self, statement: Starting, reason: str, is_slow: bool) -> None:
+        self._left_out[statement.statement] = f"{clip(statement.place)}\n  This {reason}, so it was left out."
+
+    def _is_ready(self, worker: Connection, loaded: Message) -> bool:
+        if not isinstance(loaded, Loaded):
+            worker.reject()
         self._forks = loaded.forks
         if loaded.notes:
             self.trouble = self.trouble or worker.trouble()
@@ -266,6 +285,7 @@ class RemoteAnswers:
             self._first_load, self.is_settled, self.is_valid = loaded, loaded.is_settled, loaded.is_valid
             self.uses = loaded.uses
             self.readings = tuple(dict.fromkeys(("quick", *loaded.further)))
+        return True
 
     def _load_request(self) -> Load:
         homework = self._homework
@@ -276,7 +296,7 @@ class RemoteAnswers:
             variables=homework.variables,
             replaced=self._replaced,
             packages=list(homework.packages),
-            modules=list(homework.modules),
+            modules=None if homework.importable is None else list(homework.importable),
             reading=self._reading,
             only_needed=self._only_needed,
             left_out=self._left_out,

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Literal, NoReturn
 
 from autograder.homework import MB, Limits
-from autograder.sandbox.launcher import Launcher, remove_folder
+from autograder.sandbox.launcher import Launcher, Libraries, remove_folder
 from autograder.sandbox.watchdog import Limit, Watchdog
 from autograder.values import messages, wire
 from autograder.values.link import Link
@@ -46,7 +46,9 @@ class Lost(Exception):
 
 
 class Connection:
-    def __init__(self, launcher: Launcher, files: Mapping[str, Path], limits: Limits) -> None:
+    def __init__(
+        self, launcher: Launcher, files: Mapping[str, Path], limits: Limits, libraries: Libraries
+    ) -> None:
         """Start a worker in a new folder that holds copies of `files`."""
         self._launcher, self._limits = launcher, limits
         self._folder = launcher.new_folder()
@@ -54,6 +56,7 @@ class Connection:
             _copy(source, self._folder / name)
         self._process = launcher.start(
             self._folder,
+            libraries,
             memory_bytes=limits.memory_mb * MB,
             disk_bytes=limits.disk_mb * MB,
             processes=limits.processes,

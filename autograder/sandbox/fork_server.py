@@ -1,14 +1,16 @@
-"""The warm parent of Linux workers. It has imported numpy, and has never seen a check or a submission.
+"""The warm parent of Linux workers. It has imported libraries, and has never seen a check or a submission.
 
 It also outlives the judge by a moment: however the judge ends, this kills the workers and removes
 their files.
 """
 
 import gc
+import importlib
 import json
 import os
 import signal
 import socket
+import tempfile
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NoReturn
@@ -17,6 +19,7 @@ import numpy as np
 import numpy.random  # numpy imports this only on use, which would be once in every worker
 
 from autograder.sandbox import confinement
+from autograder.worker.packages import Environment
 from autograder.worker.process import Worker, take_standard_streams
 
 MAX_REQUEST = 1 << 16
@@ -26,6 +29,7 @@ def main() -> None:
     root, secrets = json.loads(os.environ.pop("FORK_SERVER"))
     control = socket.socket(fileno=take_standard_streams()[0])
     workers: set[int] = set()
+    is_dismissed = False
     try:
         confinement.adopt_orphans()
         box = confinement.Sandbox(secrets)
@@ -37,6 +41,11 @@ def main() -> None:
             if not message:
                 break
             request = json.loads(message)
+            if is_dismissed := request is None:
+                break
+            if isinstance(request, list):
+                _import_ahead(root, *request)
+                continue
             if pipes:
                 reply = os.fork() or _become_worker(box, pipes, request)
                 workers.add(reply)
@@ -54,11 +63,26 @@ def main() -> None:
             _reap(worker)
             box.sweep(worker)
         _kill_strays()
-        if os.path.exists(root):  # the judge was killed
+        if not is_dismissed:  # the judge was killed
             from autograder.sandbox.launcher import remove_folder
 
             remove_folder(Path(root))
         os._exit(0)
+
+
+def _import_ahead(root: str, names: list[str], packages: list[str], modules: list[str] | None) -> None:
+    if not names:
+        return
+    Environment(packages, modules).enforce()
+    os.environ["HOME"] = tempfile.mkdtemp(
+        dir=root
+    )  # libraries must not read or write the user's own settings
+    gc.disable()
+    for name in names:
+        with suppress(Exception):  # the worker will find that out for itself
+            importlib.import_module(name)
+    gc.freeze()
+    gc.enable()
 
 
 def _become_worker(box: confinement.Sandbox, pipes: list[int], request: dict[str, Any]) -> NoReturn:

@@ -8,7 +8,7 @@ import socket
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from io import FileIO
 from pathlib import Path
@@ -16,6 +16,7 @@ from typing import NamedTuple
 
 PACKAGE = Path(__file__).resolve().parents[1]
 PIPE_BYTES = 1 << 20
+MAX_SERVERS = 4
 # The harness is importable only while it starts; a submission sees the installed packages alone.
 BOOTSTRAP = """
 import sys
@@ -36,6 +37,15 @@ ENVIRONMENT = {
     "OPENBLAS_NUM_THREADS": "1",
 }
 INHERITED = ("PATH", "SYSTEMROOT", "LD_LIBRARY_PATH", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
+
+
+class Libraries(NamedTuple):
+    """What a worker finds imported already."""
+
+    names: tuple[str, ...] = ()
+    # As in worker.packages.Environment, since a library imports others if it finds them.
+    packages: tuple[str, ...] = ()
+    modules: tuple[str, ...] | None = None
 
 
 class Process(NamedTuple):
@@ -61,7 +71,11 @@ class Launcher:
         """A private folder that ends with this launcher, at the latest."""
         return Path(tempfile.mkdtemp(dir=self.root))
 
-    def start(self, folder: Path, **limits: int) -> Process:
+    def prepare(self, libraries: Libraries) -> None:
+        """A worker that wants these will be started soon."""
+
+    def start(self, folder: Path, libraries: Libraries, **limits: int) -> Process:
+        self.prepare(libraries)
         (their_requests, requests), (replies, their_replies) = os.pipe(), os.pipe()
         try:
             pid = self._start(folder, their_requests, their_replies, limits)
@@ -96,7 +110,7 @@ class Launcher:
 
 
 class ForkingLauncher(Launcher):
-    """Has a warm fork server fork each worker and confine it. Linux only."""
+    """Has a warm fork server fork each worker and confine it, one for each set of libraries. Linux only."""
 
     def __init__(self, secrets: Iterable[Path]) -> None:
         super().__init__()
@@ -106,37 +120,66 @@ class ForkingLauncher(Launcher):
         installed = (Path(folder, PACKAGE.name) for folder in _package_folders())
         hidden = {os.path.realpath(path) for path in (*secrets, home, *installed, self.root.parent)}
         existing = sorted(path for path in hidden if os.path.exists(path))
-        self._control, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
-        with theirs:
-            settings = {"FORK_SERVER": json.dumps([str(self.root), existing])}
-            self._server = _python(
-                "sandbox.fork_server", settings, Path("/"), theirs.fileno(), subprocess.DEVNULL
-            )
+        self._settings = {"FORK_SERVER": json.dumps([str(self.root), existing])}
+        self._spare: _Server | None = _Server(self._settings)
+        self._servers: dict[Libraries, _Server] = {}  # the one that was prepared last comes last
+        self._parents: dict[int, _Server] = {}  # by worker
+
+    def prepare(self, libraries: Libraries) -> None:
+        if not (server := self._servers.pop(libraries, None)):
+            idle = [key for key, server in self._servers.items() if server not in self._parents.values()]
+            if idle and len(self._servers) >= MAX_SERVERS:
+                self._servers.pop(idle[0]).close()
+            server, self._spare = self._spare or _Server(self._settings), None
+            server.tell(libraries)
+        self._servers[libraries] = server
 
     def _start(self, folder: Path, requests: int, replies: int, limits: dict[str, int]) -> int:
         import fcntl
 
-        with suppress(OSError):
-            fcntl.fcntl(requests, fcntl.F_SETPIPE_SZ, PIPE_BYTES)
-        return self._ask({"folder": str(folder), **limits}, [requests, replies])
+        for pipe in (requests, replies):
+            with suppress(OSError):
+                fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, PIPE_BYTES)
+        *_, server = self._servers.values()
+        worker = server.ask({"folder": str(folder), **limits}, [requests, replies])
+        self._parents[worker] = server
+        return worker
 
     def kill(self, pid: int) -> None:
         with suppress(ProcessLookupError):
             os.killpg(pid, signal.SIGKILL)
 
     def end(self, pid: int) -> int:
-        return self._ask(pid, [])
+        return self._parents.pop(pid).ask(pid)
 
     def close(self) -> None:
+        for server in filter(None, [self._spare, *self._servers.values()]):
+            server.close()
         super().close()
-        self._control.close()
-        self._server.wait()
 
-    def _ask(self, request: object, pipes: list[int]) -> int:
+
+class _Server:
+    def __init__(self, settings: dict[str, str]) -> None:
+        self._control, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+        with theirs:
+            self._process = _python(
+                "sandbox.fork_server", settings, Path("/"), theirs.fileno(), subprocess.DEVNULL
+            )
+
+    def tell(self, request: object, pipes: Sequence[int] = ()) -> None:
         socket.send_fds(self._control, [json.dumps(request).encode()], pipes)
+
+    def ask(self, request: object, pipes: Sequence[int] = ()) -> int:
+        self.tell(request, pipes)
         if reply := self._control.recv(32):
             return int(reply)
         raise RuntimeError("The process that starts workers has ended.")
+
+    def close(self) -> None:
+        with suppress(OSError):
+            self.tell(None)
+        self._control.close()
+        self._process.wait()
 
 
 def open_launcher(secrets: Iterable[Path] = ()) -> Launcher:

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, get_args, get_origin
 
 import numpy as np
 
-from autograder.values.objects import ABILITIES, ARITHMETIC, ORDERINGS, full_name, short_name
+from autograder.values.objects import ABILITIES, ARITHMETIC, ORDERINGS, Mirrored, full_name, short_name
 from autograder.values.wire import Remote, is_copied
 
 # Libraries look for special names, to hand an object their other arguments or to take a pointer from it.
@@ -28,6 +28,7 @@ class Identity(NamedTuple):
     answer: str  # the student's global through which it was reached
     label: str  # what messages call it
     operate: Callable[..., Any]  # (operation, *args, **kwargs), with a handle among the arguments
+    hash: int | None = None
 
 
 class Handle(Remote):
@@ -48,7 +49,7 @@ class Handle(Remote):
         if _holds_data(self):
             return _data_of(self) == _data_of(other)
         if isinstance(other, Handle):
-            return self is other or (self._holds("eq", other) and not self._holds("eq", object()))
+            return self is other or self._holds_only_for("eq", other)
         # A library's constant, such as torch.float32.
         is_alike = not is_copied(other) and full_name(type(other)) in self._identity.kinds[:1]
         return is_alike and repr(self) == repr(other)
@@ -65,7 +66,7 @@ class Handle(Remote):
     def __contains__(self, item: object) -> bool:
         if hasattr(type(self), "__iter__"):
             return any(own is item or own == item for own in self._items())
-        return self._holds("contains", item) and not self._holds("contains", object())
+        return self._holds_only_for("contains", item)
 
     def __bool__(self) -> bool:
         return self._holds("truth")
@@ -75,6 +76,15 @@ class Handle(Remote):
 
     def _holds(self, operation: str, *args: Any) -> bool:
         return self._identity.operate(operation, self, *args) is True
+
+    def _holds_only_for(self, operation: str, value: Any) -> bool:
+        """It must not hold for just anything. A right answer may raise for an object of another kind."""
+        if not self._holds(operation, value):
+            return False
+        try:
+            return not self._holds(operation, object())
+        except Mirrored:
+            return True
 
     def _items(self) -> Iterator[Any]:
         iterator = self._identity.operate("iter", self)
@@ -138,15 +148,16 @@ for _name in ARITHMETIC:
     setattr(Handle, f"__r{_name}__", _forwarding(_name, reflected=True))
 
 
-def new_handle(identity: Identity, abilities: Sequence[str]) -> Handle:
-    return _handle_type(short_name(identity.kinds), tuple(a for a in ABILITIES if a in abilities))(identity)
+def new_handle(base: type, identity: Identity, abilities: Sequence[str]) -> Handle:
+    own = tuple(ability for ability in ABILITIES if ability in abilities)
+    return _handle_type(base, short_name(identity.kinds), own)(identity)
 
 
 @lru_cache(1000)
-def _handle_type(name: str, abilities: tuple[str, ...]) -> type[Handle]:
+def _handle_type(base: type, name: str, abilities: tuple[str, ...]) -> type[Handle]:
     own = {"iter": Handle._items, "next": Handle._next, "array": Handle._array}
     methods = {f"__{ability}__": own.get(ability) or _forwarding(ability) for ability in abilities}
-    return type(name, (Handle,), {"__slots__": (), **methods})
+    return type(name, (base,), {"__slots__": (), **methods})
 
 
 def identity_of(handle: Handle) -> Identity:

@@ -36,6 +36,8 @@ class Named:
 
 
 class Link:
+    handle_class = Handle
+
     def __init__(self, operate: Callable[..., Any]) -> None:
         """`operate(operation, *args, **kwargs)` answers for a handle, which is among the arguments."""
         self.answer = self.label = ""  # for the handles that arrive next
@@ -64,7 +66,7 @@ class Link:
             return "named", value.__name__
         if isinstance(value, Handle) and self._handles.get(identity_of(value).number) is value:
             return "handle", identity_of(value).number
-        if callable(value) and not _is_from_library(value):
+        if callable(value) and not is_from_library(value):
             if not any(value is known for known in self._callables):
                 self._callables.append(value)
             return "callable", next(i for i, known in enumerate(self._callables) if known is value)
@@ -81,10 +83,12 @@ class Link:
     def resolve(self, description: Any) -> Any:
         self.resolved += 1
         match description:
-            case "handle", int(number), list(kinds), list(abilities) if _are_texts(kinds + abilities):
+            case "handle", int(number), list(kinds), list(abilities), *rest if _are_texts(kinds + abilities):
                 if number not in self._handles:
-                    identity = Identity(number, kinds, self.answer, self.label, self._operate_now)
-                    self._handles[number] = new_handle(identity, abilities)
+                    identity = Identity(
+                        number, kinds, self.answer, self.label, self._operate_now, *map(int.__index__, rest)
+                    )
+                    self._handles[number] = new_handle(self.handle_class, identity, abilities)
                 return self._handles[number]
             case "exception", list(kinds) if _are_texts(kinds):
                 return mirror(kinds)
@@ -149,7 +153,7 @@ def _are_texts(items: list[Any]) -> bool:
     return all(type(item) is str for item in items)
 
 
-def _is_from_library(function: Any) -> bool:
+def is_from_library(function: Any) -> bool:
     """Whether the worker can import it. The check's own functions stay here, and are called back."""
     if isinstance(function, Handle):
         return False

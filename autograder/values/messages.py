@@ -23,6 +23,30 @@ StandIn = Callable[[tuple[Any, ...], dict[str, Any]], tuple[Any, ...]]
 Replaced = dict[str, tuple[Any, ...]]
 
 
+MAX_PAUSES = 10  # at the checks of one question
+NUMPY_OPTIONS = (
+    "precision",
+    "threshold",
+    "edgeitems",
+    "linewidth",
+    "suppress",
+    "floatmode",
+    "sign",
+    "legacy",
+)
+PANDAS_OPTIONS = tuple(
+    f"display.{name}"
+    for name in ("max_rows", "min_rows", "max_columns", "max_colwidth", "precision", "width")
+)
+
+
+class Seeding(NamedTuple):
+    """What otter does at the start of each cell."""
+
+    seed: int | None
+    variable: str | None  # is set to the seed, and the generators are left alone
+
+
 class Code(NamedTuple):
     """A submission's text."""
 
@@ -48,13 +72,14 @@ class Load(Message):
     variables: dict[str, str]  # each with the id of its question
     replaced: Replaced
     packages: list[str]
-    modules: list[str]  # that those packages provide
+    modules: list[str] | None  # that those packages provide; None for any
     reading: Reading
     only_needed: bool  # there is no time left for other statements
     left_out: dict[int, str]  # notes on the statements that an earlier worker did not survive
     unreached: list[int]  # the statements at and below an error in their cell, in an earlier worker
     result_bytes: int
     output_characters: int
+    otter: Seeding | None = None
 
 
 class Starting(Message):
@@ -71,6 +96,13 @@ class Loaded(Message):
     is_valid: bool  # Python could read every cell
     forks: bool  # whether `Dismiss` brings back the state after loading
     uses: dict[str, list[str]] = {}  # by answer: the others that it may rest on
+
+
+class Paused(Message):
+    """An otter notebook answers calls until it is sent `Dismiss`, and then runs on."""
+
+    question: str | None  # of the `grader.check`; None at the notebook's end
+    options: dict[str, bool | int | str | None]  # for printing
 
 
 class Call(Message):
@@ -123,7 +155,7 @@ class Dismiss(Message):
 
 
 Request = Load | Call | Response | Dismiss
-Reply = Ready | Starting | Loaded | Call | CallBack | Outcome | OverLimit
+Reply = Ready | Starting | Loaded | Paused | Call | CallBack | Outcome | OverLimit
 
 
 def encode(

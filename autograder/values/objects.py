@@ -6,6 +6,7 @@ judge sends ("named", name), for one of the student's globals, and ("pickle", by
 """
 
 import sys
+from collections import deque
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import lru_cache
@@ -76,6 +77,9 @@ def write_back(target: Any, changed: Any) -> bool:
     elif isinstance(target, dict | set):
         target.clear()
         target.update(changed)
+    elif isinstance(target, deque):
+        target.clear()
+        target.extend(changed)
     elif isinstance(target, tuple):
         return len(target) == len(changed) and any(list(map(write_back, target, changed)))
     elif hasattr(target, "iloc"):

@@ -70,6 +70,10 @@ class Objects(Protocol):
     def resolve(self, description: Any) -> Any: ...
 
 
+class Lossless:
+    """Objects for which no number may change its type on the way."""
+
+
 class Stream(Protocol):
     def readinto(self, buffer: Any, /) -> int | None: ...
     def write(self, buffer: Any, /) -> int | None: ...
@@ -124,7 +128,7 @@ def copy(value: Any, sender: Objects | None = None, receiver: Objects | None = N
 
 def _tree_limit(limit: int) -> int:
     # Parsed JSON can take thirty times its size in memory, so its limit is far below the arrays'.
-    return limit if limit == UNLIMITED else min(limit, MAX_TREE_BYTES)
+    return limit if limit == UNLIMITED else max(min(limit, MAX_TREE_BYTES), limit // 16)
 
 
 def _bytes_of(array: np.ndarray) -> memoryview:
@@ -189,7 +193,10 @@ class _Writer:
                 return {"moment": [name, MOMENTS[name].isoformat(value)]}
             case datetime.timedelta():
                 return {"duration": [value.days, value.seconds, value.microseconds]}
-            case list() | tuple() if packed := _packed(value):
+            case list() if len(value) >= MANY_NUMBERS and _is_text_column(value):
+                self.nodes_left -= len(value)
+                return {"texts": value}
+            case list() | tuple() if packed := _packed(value, isinstance(self.objects, Lossless)):
                 return {"packed": [*packed[1:], self._array(packed[0])]}
             case list() | range():
                 return list(map(inner, value))
@@ -218,7 +225,13 @@ class _Writer:
         return {"array": [array.dtype.str, array.shape]}
 
 
-def _packed(value: Any) -> tuple[np.ndarray, list[str], bool] | None:
+def _is_text_column(items: list[Any]) -> bool:
+    """Such a list needs no walk through its items, which would take most of a large table's time."""
+    types = set(map(type, items))
+    return str in types and types <= {str, float, type(None)}
+
+
+def _packed(value: Any, lossless: bool) -> tuple[np.ndarray, list[str], bool] | None:
     """Nested lists of many numbers as one array, each level's type, and whether the numbers are Python's.
 
     The one loss: in a long list that mixes types of numbers, all arrive as the widest.
@@ -232,6 +245,8 @@ def _packed(value: Any) -> tuple[np.ndarray, list[str], bool] | None:
         types = set(map(type, items))
     is_numeric = all(issubclass(kind, int | float | np.number | np.bool_ | np.ndarray) for kind in types)
     if len(items) < MANY_NUMBERS or not is_numeric or (len(types) > 1 and len(value) < MANY_NUMBERS):
+        return None
+    if lossless and types not in ({int}, {float}, {bool}, {np.float64}, {np.int64}):
         return None
     try:
         array = np.asarray(value)
@@ -264,6 +279,8 @@ class _Reader:
                 return [self.build(item, depth - 1) for item in node]
             case {"tuple": list(items)} | {"set": list(items)} | {"frozenset": list(items)}:
                 return COLLECTIONS[next(iter(node))](self.build(items, depth))
+            case {"texts": list(items)} if _is_text_column(items):
+                return items
             case {"dict": list(pairs)}:
                 return dict(self.build(pair, depth) for pair in pairs)
             case {"counter": list(pairs)}:

@@ -42,6 +42,8 @@ EXPLAINED = {
 
 
 class Caller:
+    objects_class: Callable[..., KeptObjects] = KeptObjects
+
     def __init__(
         self,
         namespace: Namespace,
@@ -55,7 +57,7 @@ class Caller:
         self.functions, self.variables = functions, variables
         self.remarks: dict[str, str] = {}  # by name: why its last definition did not take
         self.kept: Namespace = {}  # variables, as they stood at their check cells
-        self.objects = KeptObjects(namespace, call_back)
+        self.objects = self.objects_class(namespace, call_back)
         self._folder = os.getcwd() + os.sep
         self._figures: list[int] | None = None  # that were open before the first check
 
@@ -69,7 +71,7 @@ class Caller:
         if call.operation in ("", "read"):
             is_variable = call.name not in self.functions
             if not (own is not None or call.name in self.namespace if is_variable else callable(own)):
-                return Outcome("missing", problem=self._why_undefined(call.name) or self._missing(call.name))
+                return self.absent(call.name)
         if call.operation == "read":
             outcome = read_variable(own)
             outcome.problem = outcome.problem and (self._why_undefined(call.name) or outcome.problem)
@@ -87,6 +89,9 @@ class Caller:
         outcome.changed = {key: now[key] for key in before if self._state(now[key]) != before[key]}
         return outcome
 
+    def absent(self, name: str) -> Outcome:
+        return Outcome("missing", problem=self._why_undefined(name) or self._missing(name))
+
     def _state(self, value: Any) -> bytes:
         """Changes when the value is changed. A generator of random numbers is meant to be."""
         return b"" if isinstance(value, np.random.Generator) else wire.dumps(value, self.objects)
@@ -101,7 +106,7 @@ class Caller:
             if isinstance(kind := self.namespace.get(name), type) and stub in vars(kind):
                 subject = "is"
             problem = f"{subject} not written yet: it raises NotImplementedError."
-            return Outcome("stub", problem=self._why_undefined(name) or problem)
+            return Outcome("stub", problem=self._why_undefined(name) or problem, raised=kinds_of(type(error)))
         problem = self.describe(error)
         if isinstance(error, NameError) and error.name in self.remarks:
             problem += f"\n{error.name} is missing because of an error in {self.remarks[error.name]}"

@@ -14,7 +14,7 @@ from typing import Any
 from autograder.worker.calling import Caller, is_out_of_memory
 from autograder.worker.cells import Broken
 from autograder.worker.checkpoints import Checkpoints
-from autograder.worker.figures import close_figures, close_on_show
+from autograder.worker.figures import close_figures, close_on_show, display_nothing
 from autograder.worker.output import captured
 from autograder.worker.shell import remember_output
 from autograder.worker.statements import IDS_PER_CELL, Statement
@@ -75,6 +75,7 @@ class Loader:
         if is_out_of_memory(error):
             raise MemoryError
         close_on_show()
+        display_nothing()
         self._litterer = (self._litterer or statement) if any(left_running()) else None
         if error is None:
             for name in statement.binds:

@@ -29,10 +29,12 @@ class Sink(io.RawIOBase):
 
 
 @contextmanager
-def captured(room: int) -> Iterator[Sink]:
+def captured(room: int, with_errors: bool = True) -> Iterator[Sink]:
     """A new stdout and stderr, since the last statement may have closed or replaced them."""
     sink = Sink(room)
     stream = sys.stdout = sys.stderr = io.TextIOWrapper(sink, "utf-8", "replace")
+    if not with_errors:
+        sys.stderr = io.TextIOWrapper(Sink(0), "utf-8", "replace")
     try:
         yield sink
     finally:

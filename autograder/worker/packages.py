@@ -16,7 +16,7 @@ def package_name(requirement: str) -> str:
     return re.sub(r"[-_.]+", "-", re.split(r"[^\w.-]", requirement.strip())[0]).lower()
 
 
-def installed(requirements: Iterable[str]) -> dict[str, Any]:
+def installed(requirements: Iterable[str], with_needs: bool = True) -> dict[str, Any]:
     """These packages on this machine, and all that they need, by name. None for one that is missing."""
     import importlib.metadata
 
@@ -26,7 +26,7 @@ def installed(requirements: Iterable[str]) -> dict[str, Any]:
         name = package_name(pending.pop())
         if name not in found:
             found[name] = next(iter(importlib.metadata.distributions(name=name)), None)
-            needs = (found[name] and found[name].requires) or ()
+            needs = (with_needs and found[name] and found[name].requires) or ()
             pending += [need for need in needs if not re.search(r"\bextra *==", need)]
     return found
 
@@ -42,24 +42,28 @@ def modules_of(distributions: Iterable[Any]) -> set[str]:
 
 
 class Environment:
-    def __init__(self, packages: Iterable[str], modules: Iterable[str]) -> None:
-        """`modules` are those that `packages` gave where the homework was built."""
-        self.packages, self.modules = list(packages), set(modules)
+    def __init__(self, packages: Iterable[str], modules: Iterable[str] | None) -> None:
+        """`modules` are those that `packages` gave where the homework was built. None allows any."""
+        self.packages, self.modules, self._allows_any = list(packages), set(modules or ()), modules is None
 
     @property
     def advice(self) -> str:
+        if self._allows_any:
+            return "The machine that grades does not have that package."
         names = ", ".join(map(package_name, self.packages))
         return f"The autograder has Python's standard library, and these packages alone: {names}."
 
     def lacks(self, name: str, spec: ModuleSpec | None) -> bool:
         """Whether Gradescope lacks this top-level module, which this machine has."""
+        if self._allows_any:
+            return False
         place = (spec and (spec.origin or next(iter(spec.submodule_search_locations or ()), ""))) or ""
         if name in NOT_INSTALLED and place.startswith(sys.base_prefix):
             return True
         return "-packages" in place and name not in self.modules and name not in self._modules_here
 
     def enforce(self) -> None:
-        sys.meta_path[:] = [_Filtered(finder, self) for finder in sys.meta_path]
+        sys.meta_path[:] = [f if isinstance(f, _Filtered) else _Filtered(f, self) for f in sys.meta_path]
 
     @cached_property
     def _modules_here(self) -> set[str]:

@@ -4,11 +4,13 @@ import ast
 import os
 import random
 import sys
+import tempfile
 import threading
 import time
 from collections.abc import Callable
 from contextlib import redirect_stderr, redirect_stdout
 from functools import partial
+from itertools import groupby
 from typing import Any, NoReturn
 
 import numpy as np
@@ -22,8 +24,10 @@ from autograder.values.messages import (
     Loaded,
     Message,
     OverLimit,
+    Paused,
     Reading,
     Response,
+    Seeding,
     Starting,
 )
 from autograder.worker.accommodations import accommodate
@@ -31,6 +35,8 @@ from autograder.worker.calling import Caller, is_out_of_memory
 from autograder.worker.checkpoints import Checkpoints
 from autograder.worker.loader import Loader, left_running
 from autograder.worker.objects import KeptObjects
+from autograder.worker.otter_answers import OtterCaller
+from autograder.worker.otter_stand_in import install_otter, paused_at, seed_cell
 from autograder.worker.output import captured
 from autograder.worker.packages import Environment
 from autograder.worker.plan import Plan
@@ -61,6 +67,8 @@ class Worker:
             if isolation:
                 accommodate()
             self._request = self._receive()
+            if self._request.otter:
+                self._run_otter_notebook(self._request.otter)
             loaded = self._load()
             loaded.forks = bool(after_fork) and not left_running()[0]  # a fork would lose the threads
             self._send(loaded)
@@ -121,6 +129,35 @@ class Worker:
         uses = plan.uses(answers) if request.variables or classes else {}
         return Loaded(notes, loader.unreached, further, is_settled, is_valid, forks=False, uses=uses)
 
+    def _run_otter_notebook(self, seeding: Seeding) -> NoReturn:
+        """All of it, and in this very process, since otter's tests may change what later cells find."""
+        request = self._request
+        environment = _prepare_interpreter(request)
+        cells = {name: list(own) for name, own in groupby(self._read_cells(), lambda s: s.cell)}
+        self._caller = OtterCaller(fresh_namespace(), [], request.variables, environment, self._ask)
+        self._objects = self._caller.objects
+        install_otter(self._pause)
+        checkpoints = Checkpoints(self._caller, [], {}, {})
+        loader = Loader(
+            self._caller, checkpoints, lambda s: self._send(Starting(s.id, s.place, False)), request.left_out
+        )
+        for name, source in request.cells.items():
+            seed_cell(seeding, source, self._caller.namespace)
+            loader.run_all(cells.get(name, ()), ())
+        is_valid = all(statement.code for cell in cells.values() for statement in cell)
+        self._send(Loaded(_notes(loader, [], []), [], [], False, is_valid, forks=False))
+        self._pause(paused_at(None))
+        os._exit(DISMISSED)
+
+    def _pause(self, paused: Paused) -> None:
+        with redirect_stdout(sys.stdout), redirect_stderr(sys.stderr):
+            try:
+                self._send(paused)
+                self._serve()
+            except BaseException:
+                os._exit(1)  # or the notebook would take this for an error of its cell, and run on
+        self._caller.objects.forget()
+
     def _read_cells(self) -> list[Statement]:
         """Reading a cell is a step of its own, which can be left out like a statement."""
         statements: list[Statement] = []
@@ -151,7 +188,7 @@ class Worker:
     def _answer(self, call: Call) -> None:
         process, running = os.getpid(), left_running()
         stand_ins = {name: partial(self._stand_in, name) for name in call.stand_ins}
-        with captured(self._request.output_characters) as sink:
+        with captured(self._request.output_characters, with_errors=not self._request.otter) as sink:
             if call.is_first:
                 self._caller.begin_check()
             outcome = self._caller.call(call, stand_ins)
@@ -194,6 +231,7 @@ def _prepare_interpreter(request: Load) -> Environment:
     first_package = next((i for i, p in enumerate(sys.path) if p.endswith("-packages")), len(sys.path))
     sys.path[first_package:first_package] = ["", os.getcwd()]
     sys.argv = [""]
+    tempfile.tempdir = None  # a library that was imported ahead may have asked for it
     sys.setswitchinterval(1e-4)  # or a thread that was left spinning would hold up every message
     _seed_randomness()
     environment = Environment(request.packages, request.modules)

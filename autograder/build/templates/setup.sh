@@ -54,11 +54,11 @@ rm -rf "$library"/site-packages/jedi/third_party  # type stubs, for completing n
 
 # No run should have to compile, and a submission's user could not store the result.
 cd "$bundle"
-"$prefix/bin/python" -m compileall -q -j 0 "$library/site-packages" .
+"$prefix/bin/python" -m compileall -q -j 0 -x '^\./(support|solution)/' "$library/site-packages" .
 
 # Grade the solution, so that whatever is amiss with this image shows now, and not in a student's score.
 mkdir "$work"/{submission,results}
 ln -s "$here" "$work/source"
-cp solution.py "$work/submission"
+cp -r {{ solution }} "$work/submission"
 AUTOGRADER_NO_ISOLATION=1 "$prefix/bin/python" -m autograder.grade.gradescope "$work" --expect-full-marks
 chmod -R go-rwx "$here/files"

@@ -51,7 +51,8 @@ class Score(Struct):
 
 
 def out_of(homework: Homework, optional: bool = False) -> float:
-    return sum(q.points + q.written_points for q in homework.questions if q.optional == optional)
+    written = sum(q.written_points for q in homework.questions if q.optional == optional)
+    return written + (homework.extra_points if optional else homework.required_points)
 
 
 def mark_points(mark: Mark, question: Question, rubric: Iterable[Item]) -> float:
@@ -111,7 +112,7 @@ def _add_code(score: Score, book: Gradebook, student: Student, summary: Summary)
         if override or question in summary.scores:
             score.code_by_question[question] = float(override.value) if override else summary.scores[question]
     if not score.waiting:
-        score.code = round(sum(score.code_by_question.values()), 4)
+        score.code = book.homework.total(sum(score.code_by_question.values()))
 
 
 def _add_written(score: Score, book: Gradebook, student: Student, summary: Summary) -> None:

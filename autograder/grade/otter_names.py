@@ -1,0 +1,196 @@
+"""Decide, from the instructor's files alone, which names of a test are the judge's own and not the student's.
+
+An otter test uses the notebook's globals, so `np` in it is whatever the student has bound to that name.
+"""
+
+import ast
+import builtins
+import importlib
+import importlib.util
+import sys
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+from autograder.judge.otter_suite import STUDENTS_MODULES, OtterCase, OtterTest
+
+# Names that every course gives to the same thing.
+CUSTOMARY = {
+    "np": "import numpy as np",
+    "pd": "import pandas as pd",
+    "bpd": "import babypandas as bpd",
+    "make_array": "from datascience import make_array",
+    "isclose": "from math import isclose",
+    "allclose": "from numpy import allclose",
+    "array_equal": "from numpy import array_equal",
+    "approx": "from pytest import approx",
+    **{
+        f"assert_{name}": f"from numpy.testing import assert_{name}"
+        for name in ("allclose", "almost_equal", "array_almost_equal", "array_equal")
+    },
+    **{
+        f"assert_{name}_equal": f"from pandas.testing import assert_{name}_equal"
+        for name in ("frame", "series", "index")
+    },
+}
+# These too, if the zip lists that package.
+CUSTOMARY_IN = {
+    "datascience": {"Table": "from datascience import Table", "are": "from datascience import are"},
+    "beautifulsoup4": {"BeautifulSoup": "from bs4 import BeautifulSoup"},
+}
+CUSTOMARY_MODULES = {
+    "nx": "networkx",
+    "sm": "statsmodels.api",
+    "sp": "scipy",
+    "stats": "scipy.stats",
+    "tables": "datascience.tables",
+    "npt": "numpy.testing",
+}
+# A student may be asked for `max` or `range`, but not for these.
+NEVER_ANSWERS = {*"bool bytes complex dict float frozenset int list object set str tuple len".split()}  # noqa: SIM905
+
+
+class Handout(NamedTuple):
+    """What a master notebook tells, and a zip does not."""
+
+    given: list[ast.stmt]  # the top-level statements that students get ready-made
+    answers: set[str]  # the names that the solution's own cells set
+
+
+class Uses:
+    """The names that some code reads but does not set, and how."""
+
+    def __init__(self, cases: Iterable[OtterCase] = ()) -> None:
+        self.attributes: dict[str, set[str]] = defaultdict(set)
+        self.called: set[str] = set()
+        self.values: set[str] = set()  # used in any other way
+        for case in cases:
+            self.add(case.tree(), case.function)
+
+    @property
+    def names(self) -> set[str]:
+        return {*self.attributes, *self.called, *self.values}
+
+    def add(self, tree: ast.AST, function: str = "") -> None:
+        nodes, own = list(ast.walk(tree)), set(bound_in(tree))
+        asked = {a.arg for n in nodes if getattr(n, "name", "") == function for a in _arguments(n)} - {"env"}
+        parents = {child: node for node in nodes for child in ast.iter_child_nodes(node)}
+        for node in nodes:
+            match node:
+                case ast.Subscript(ast.Name("env"), ast.Constant(str(name))) if function:
+                    pass
+                case ast.Name(name, ast.Load()) if name in asked or not (function or name in own):
+                    pass
+                case _:
+                    continue
+            match parents[node]:
+                case ast.Attribute(_, attribute):
+                    self.attributes[name].add(attribute)
+                case ast.Call(callee) if callee is node:
+                    self.called.add(name)
+                case _:
+                    self.values.add(name)
+
+
+def resolve_names(tests: list[OtterTest], packages: Collection[str], handout: Handout | None) -> None:
+    """Fills in each test's `definitions` and `answers`. The support files must be importable."""
+    modules = dict(CUSTOMARY_MODULES)
+    for node in (node for test in tests for case in test.cases for node in ast.walk(case.tree())):
+        if isinstance(node, ast.Import):
+            modules.update({alias.asname: alias.name for alias in node.names if alias.asname})
+    known = {name: source for package in packages for name, source in CUSTOMARY_IN.get(package, {}).items()}
+    known.update(CUSTOMARY)
+    if any("atol=" in case.source or "rtol=" in case.source for test in tests for case in test.cases):
+        known["isclose"] = "from numpy import isclose"
+    for test in tests:
+        uses, seen = Uses(test.cases), set[str]()
+        while pending := sorted(uses.names - seen):
+            seen.update(pending)
+            for name in pending:
+                if source := _definition(name, uses, modules, known, handout):
+                    test.definitions[name] = source
+                    uses.add(ast.parse(source))
+        names = uses.names - test.definitions.keys()
+        test.answers = sorted(name for name in names if _is_answer(name, names, uses, test, handout))
+
+
+def _definition(
+    name: str, uses: Uses, modules: dict[str, str], known: dict[str, str], handout: Handout | None
+) -> str:
+    if handout and name in handout.answers:
+        return ""
+    for node in reversed(handout.given if handout else ()):
+        if source := _given_as(name, node):
+            return source if _is_judges(source) else ""
+        if name in bound_in(node, top_level=True):
+            return ""
+    if name in known:
+        return known[name] if _is_judges(known[name]) else ""
+    # A variable may well be called `numbers` or `time`, but is not asked for what only that module has.
+    source = f"import {modules.get(name, name)} as {name}"
+    if name not in uses.called | uses.values and _is_judges(source):
+        with suppress(Exception):
+            module = importlib.import_module(modules.get(name, name))
+            if all(_has(module, attribute) for attribute in uses.attributes[name]):
+                return source
+    return ""
+
+
+def _given_as(name: str, node: ast.stmt) -> str:
+    match node:
+        case ast.Import(aliases):
+            own = [alias for alias in aliases if (alias.asname or alias.name.partition(".")[0]) == name]
+            return ast.unparse(ast.Import(own)) if own else ""
+        case ast.ImportFrom(str(module), [ast.alias("*")]) if _is_judges(f"import {module}"):
+            return f"from {module} import {name}" * hasattr(importlib.import_module(module), name)
+        case ast.ImportFrom(str(module), aliases):
+            own = [alias for alias in aliases if (alias.asname or alias.name) == name]
+            return ast.unparse(ast.ImportFrom(module, own, 0)) if own else ""
+        case ast.FunctionDef(defined, decorator_list=[]) if defined == name:
+            return "" if any(isinstance(part, ast.Global) for part in ast.walk(node)) else ast.unparse(node)
+    return ""
+
+
+def _is_judges(source: str) -> bool:
+    if source.startswith("def "):
+        return True
+    package = source.split()[1].partition(".")[0]
+    return package not in STUDENTS_MODULES and bool(
+        package in sys.modules or importlib.util.find_spec(package)
+    )
+
+
+def _has(module: object, attribute: str) -> bool:
+    name = f"{getattr(module, '__name__', '')}.{attribute}"
+    return hasattr(module, attribute) or bool(importlib.util.find_spec(name))
+
+
+def _is_answer(name: str, names: set[str], uses: Uses, test: OtterTest, handout: Handout | None) -> bool:
+    """A builtin's name is the student's only where the test would make no sense otherwise."""
+    if not hasattr(builtins, name) or any(case.function for case in test.cases):
+        return True
+    if name in NEVER_ANSWERS or name[0] == "_" or name[0].isupper() or name in ("globals", "vars", "locals"):
+        return False
+    if handout:
+        return name in handout.answers
+    return name not in uses.called or all(hasattr(builtins, other) for other in names)
+
+
+def _arguments(node: ast.AST) -> list[ast.arg]:
+    return [*node.args.args, *node.args.kwonlyargs] if isinstance(node, ast.FunctionDef) else []
+
+
+def bound_in(node: ast.AST, top_level: bool = False) -> Iterator[str]:
+    """With `top_level`, not the names that are local to a function, class or comprehension."""
+    match node:
+        case ast.Name(name, ast.Store()) | ast.arg(name) | ast.ExceptHandler(_, str(name)):
+            yield name
+        case ast.FunctionDef(name) | ast.AsyncFunctionDef(name) | ast.ClassDef(name):
+            yield name
+        case ast.alias(name, asname):
+            yield asname or name.partition(".")[0]
+    has_own_scope = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef | ast.Lambda | ast.comprehension
+    if not (top_level and isinstance(node, has_own_scope)):
+        for child in ast.iter_child_nodes(node):
+            yield from bound_in(child, top_level)

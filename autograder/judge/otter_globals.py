@@ -1,0 +1,172 @@
+"""The student's globals at one check cell, as copies and handles.
+
+A native check knows from the reference where data is due. An otter test does not, so any name may turn out
+to be a handle, and this keeps the values that a test expects from reaching one.
+"""
+
+import operator
+import sys
+from collections.abc import Callable
+from numbers import Number
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from autograder.judge.otter_link import Global, OtterLink, as_data, fingerprint
+from autograder.judge.otter_randomness import Randomness
+from autograder.judge.otter_suite import OtterTest, is_class_name
+from autograder.values import exact
+from autograder.values.handles import Handle, identity_of
+from autograder.values.link import Link
+from autograder.values.messages import Call, Outcome
+from autograder.values.objects import ARITHMETIC, mirror, write_back
+
+# As in `abs(answer - 3.14) < 0.01`. What comes of these could tell a test whatever it wants to hear.
+DIFFERENCES = ("sub", "truediv", "floordiv", "mod", "xor")
+AFTER_DIFFERENCE = ("getattr", "str", "repr", "eq", "isinstance")
+COMPARING_METHODS = {
+    *"""equals identical compare eq ne lt le gt ge between isin isclose allclose sub subtract issubset
+    issuperset isdisjoint difference symmetric_difference""".split()  # noqa: SIM905
+}
+NO_SUCH_ATTRIBUTE = "no_object_has_this"
+RUNNING = ("call", "next", "setattr", "setitem", "delitem")  # operations that may change a global
+
+
+class Ended(BaseException):
+    """The submission's process is gone. Not an Exception, which a test may catch."""
+
+
+class _Copy(NamedTuple):
+    value: Any
+    state: bytes | None  # tells whether the test has changed it
+    runs: int  # of the student's code, when it was read
+
+
+class StudentGlobals:
+    ask: Callable[[Call, Link], Outcome]  # is set for each case
+
+    def __init__(self, test: OtterTest) -> None:
+        self.link = OtterLink(self.operate)
+        self.is_usable = True
+        self.ended: Outcome | None = None  # why it is not
+        self.error: Exception | None = None  # of the harness
+        self.randomness = Randomness(self.request)
+        self._has_classes, self._runs = any(map(is_class_name, test.answers)), 0
+        self._read: dict[str, _Copy] = {}
+        self._differences: set[int] = set()  # handles, by number
+        self._comparing: dict[int, tuple[Handle, str]] = {}
+        self._probed: set[tuple[str, ...]] = set()
+
+    def read(self, name: str) -> Any:
+        """Raises NameError."""
+        known = self._read.get(name)
+        if not known or (known.runs < self._runs and not _is_changed(known)):
+            value = self.request(Call(name, (), {}, operation="global"))
+            known = self._read[name] = _Copy(value, _state(value), self._runs)
+        return known.value
+
+    def operate(self, operation: str, /, *args: Any, **kwargs: Any) -> Any:
+        handles = [identity_of(arg) for arg in args if isinstance(arg, Handle)]
+        answer, label = (handles[0].answer, handles[0].label) if handles else ("the test", "the test")
+        is_difference = any(handle.number in self._differences for handle in handles[:1])
+        if is_difference and operation not in AFTER_DIFFERENCE:
+            raise TypeError(f"{label} is no number or array")
+        if operation in ARITHMETIC and len(handles) == 1:
+            copies = list(map(as_data, args))
+            if not any(isinstance(operand, Handle) for operand in copies):
+                return getattr(operator, f"__{operation}__")(*copies)
+            is_difference = operation in DIFFERENCES and not any(isinstance(arg, str) for arg in args)
+        method = self._comparing.get(handles[0].number) if operation == "call" and handles else None
+        if method and any(map(exact.is_data, (*args, *kwargs.values()))):
+            return _method_of_copy(*method)(*args[1:], **kwargs)
+        if operation == "getattr":
+            self._require_own_attributes(args[0])
+            label = f"{label}.{args[1]}"
+        result = self._run(Call(answer, args, kwargs, operation=operation), label)
+        if isinstance(result, Handle):
+            if is_difference:
+                self._differences.add(identity_of(result).number)
+            if operation == "getattr" and args[1] in COMPARING_METHODS and not self._has_classes:
+                self._comparing[identity_of(result).number] = args[0], args[1]
+        elif is_difference and operation in ARITHMETIC:
+            raise TypeError(f"{label} is no number or array")
+        return result
+
+    def request(self, call: Call) -> Any:
+        return self._result(self._exchange(call, call.name), call.name)
+
+    def _run(self, call: Call, label: str) -> Any:
+        """A global that the test hands back unchanged goes by name, so that the student gets their own."""
+        arguments = call.arguments
+        if call.operation in RUNNING:
+            self.randomness.before_students_code()
+            self._runs += 1
+        if call.operation == "call":
+            call.report_changes = any(map(_is_mutable, arguments.values()))
+            call.args = tuple(map(self._by_name, call.args))
+            call.kwargs = {key: self._by_name(value) for key, value in call.kwargs.items()}
+        outcome = self._exchange(call, label)
+        for place in outcome.changed.keys() & arguments.keys():
+            if _is_mutable(arguments[place]):
+                write_back(arguments[place], outcome.changed[place])
+        return self._result(outcome, label)
+
+    def _exchange(self, call: Call, label: str) -> Outcome:
+        if not self.is_usable:
+            raise Ended
+        call.plain = call.operation == "copy"
+        self.link.answer, self.link.label = call.name, label
+        try:
+            outcome = self.ask(call, self.link)
+        except Exception as error:
+            self.is_usable, self.error = False, error
+            raise Ended from None
+        if outcome.kind not in ("returned", "missing", "raised", "undefined", "stub"):
+            outcome.problem = f"{label} {outcome.problem}"
+            self.is_usable, self.ended = False, outcome
+            raise Ended
+        sys.stdout.write(outcome.printed)
+        return outcome
+
+    def _result(self, outcome: Outcome, label: str) -> Any:
+        if outcome.kind == "returned":
+            return outcome.value
+        error: Exception = NameError(f"name {label!r} is not defined", name=label)
+        if outcome.kind != "missing":
+            error = mirror(outcome.raised)(outcome.value if isinstance(outcome.value, str) else "")
+        vars(error)["explanation"] = f"{label} {outcome.problem}"
+        raise error
+
+    def _by_name(self, value: Any) -> Any:
+        for name, known in self._read.items():
+            if known.value is value and _is_mutable(value) and not _is_changed(known):
+                return Global(name)
+        return value
+
+    def _require_own_attributes(self, handle: Handle) -> None:
+        identity = identity_of(handle)
+        if (kinds := tuple(identity.kinds)) not in self._probed and not self._has_classes:
+            probe = Call(identity.answer, (handle, NO_SUCH_ATTRIBUTE), {}, operation="getattr")
+            if self._exchange(probe, identity.label).kind == "returned":
+                raise TypeError(f"{identity.label} pretends to have every attribute")
+            self._probed.add(kinds)
+
+
+def _method_of_copy(owner: Handle, name: str) -> Callable[..., Any]:
+    if (copy := as_data(owner)) is owner:
+        raise TypeError(
+            f"{identity_of(owner).label} is a {type(owner).__name__}, not the data that is expected"
+        )
+    return getattr(copy, name)
+
+
+def _is_mutable(value: Any) -> bool:
+    return exact.is_data(value) and not isinstance(value, Number | np.generic | str | bytes | None)
+
+
+def _state(value: Any) -> bytes | None:
+    return fingerprint(value) if _is_mutable(value) else None
+
+
+def _is_changed(known: _Copy) -> bool:
+    return _state(known.value) != known.state

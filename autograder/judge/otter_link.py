@@ -1,0 +1,125 @@
+"""Handles for otter's tests, which treat any value as if it lay in their own process."""
+
+import operator
+from collections.abc import Callable
+from contextlib import suppress
+from pickle import dumps as pickled
+from typing import Any, NamedTuple, NoReturn
+
+import numpy as np
+
+from autograder.values import exact, wire
+from autograder.values.handles import Handle, copy_of, identity_of, is_container
+from autograder.values.link import Link, NotNow, Unsendable
+from autograder.values.objects import ORDERINGS
+
+LIKE_DATA = ("builtins:dict_keys", "builtins:dict_items", "collections.abc:Set", "collections.abc:Mapping")
+
+
+class Global(NamedTuple):
+    """Passed as an argument, it arrives as the student's own object of that name."""
+
+    name: str
+
+
+class OtterHandle(Handle):
+    """One that is much like a number, an array or a container is compared by its copy."""
+
+    __slots__ = ()
+
+    def __eq__(self, other: object) -> Any:
+        try:
+            if isinstance(other, type):
+                return self._holds_only_for("eq", other)
+            return super().__eq__(other) if isinstance(other, Handle) else _compared(operator.eq, self, other)
+        except NotNow:  # two keys of a dict that is arriving
+            return self is other
+
+    def __ne__(self, other: object) -> Any:
+        equal = self == other
+        return ~equal if hasattr(equal, "shape") else not equal
+
+    def __hash__(self) -> int:
+        return id(self) if self._identity.hash is None else self._identity.hash
+
+    def __enter__(self) -> Any:
+        return special(self, "__enter__")()
+
+    def __exit__(self, *error: object) -> None:
+        special(self, "__exit__")(None, None, None)
+
+    def __reduce_ex__(self, protocol: object) -> NoReturn:
+        raise TypeError("a handle cannot be pickled")
+
+
+def _ordering(name: str) -> Callable[[Handle, Any], Any]:
+    def order(self: Handle, other: Any) -> Any:
+        if isinstance(other, Handle):
+            return getattr(Handle, f"__{name}__")(self, other)
+        return _compared(getattr(operator, name), self, other)
+
+    return order
+
+
+for _name in ORDERINGS:
+    setattr(OtterHandle, f"__{_name}__", _ordering(_name))
+
+
+def _compared(compare: Callable[[Any, Any], Any], handle: Handle, other: Any) -> Any:
+    if (data := as_data(handle)) is not handle:
+        return compare(data, other)
+    return False if compare is operator.eq else NotImplemented
+
+
+def as_data(value: Any) -> Any:
+    """A handle's copy, if it has one. All else as it is."""
+    if not isinstance(value, Handle):
+        return value
+    is_numeric = hasattr(type(value), "__array__") or hasattr(type(value), "__float__")
+    if is_numeric or is_container(value) or any(kind in LIKE_DATA for kind in identity_of(value).kinds):
+        copy = copy_of(value)
+        return value if isinstance(copy, wire.Opaque) else copy
+    return value
+
+
+def special(handle: Handle, name: str) -> Any:
+    """An attribute such as `__class__`, which a handle keeps from libraries."""
+    return identity_of(handle).operate("getattr", handle, name)
+
+
+def fingerprint(value: Any) -> bytes | None:
+    """Changes when the value is changed."""
+    with suppress(Exception):
+        return pickled(value)
+    return None
+
+
+class OtterLink(Link, wire.Lossless):
+    handle_class = OtterHandle
+
+    def __init__(self, operate: Callable[..., Any]) -> None:
+        super().__init__(operate)
+        self._sent: dict[int, Any] = {}  # held, so that no other object gets its id
+
+    def takes(self, value: Any) -> bool:
+        return not exact.is_unchanged(value)
+
+    def describe(self, value: Any) -> Any:
+        if isinstance(value, Global):
+            return "global", value.name
+        try:
+            kind, what = super().describe(value)
+        except Unsendable:
+            if parts := exact.take_apart(value):  # it holds handles
+                return "parts", parts
+            raise
+        if kind != "pickle" or exact.is_data(value) or isinstance(value, np.generic):
+            return kind, what
+        self._sent[id(value)] = value
+        return "object", (id(value), what)
+
+    def resolve(self, description: Any) -> Any:
+        match description:
+            case "parts", (str(form), parts):
+                return exact.put_together(form, parts)
+        return super().resolve(description)

@@ -1,0 +1,57 @@
+"""The slow imports that a fork server does once for all its workers.
+
+They depend on the submission's text alone, so that no submission finds what only another has imported.
+"""
+
+import re
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from autograder.homework import Homework
+from autograder.sandbox.launcher import Libraries
+
+# The fork server is not confined, so a submission may choose only among these.
+DRAWING = """altair folium matplotlib matplotlib.pyplot matplotlib.patches mpl_toolkits.mplot3d plotly
+    plotly.express plotly.figure_factory plotly.graph_objects plotly.io seaborn""".split()  # noqa: SIM905
+COMPUTING = [
+    *"""IPython.display PIL.Image babypandas bs4 datascience ipywidgets networkx pandas requests sqlalchemy
+    statsmodels.api statsmodels.formula.api sympy sklearn""".split(),  # noqa: SIM905
+    *(
+        f"scipy.{name}"
+        for name in ("integrate", "linalg", "optimize", "signal", "sparse", "special", "stats")
+    ),
+    *(
+        f"sklearn.{name}"
+        for name in """cluster compose datasets decomposition ensemble feature_extraction.text impute
+        linear_model metrics model_selection naive_bayes neighbors pipeline preprocessing svm tree""".split()  # noqa: SIM905
+    ),
+]
+IMPORT = re.compile(r"^(?:from +([\w.]+) +)?import +\(?([\w., ]*)", re.MULTILINE)
+MAX_MODULE_BYTES = 1 << 20
+
+
+def libraries_of(cells: Iterable[str], files: Mapping[str, Path], homework: Homework) -> Libraries:
+    text = "\n".join(cells)
+    imported = _imported(text)
+    for name in sorted(imported):
+        if (file := files.get(f"{name}.py")) and file.stat().st_size < MAX_MODULE_BYTES:
+            imported |= _imported(file.read_text("utf-8", "replace"))
+    wanted = imported.intersection([*COMPUTING, *(DRAWING if _draws(text, homework) else ())])
+    own = {name.partition("/")[0].removesuffix(".py") for name in files}
+    names = tuple(sorted(name for name in wanted if name.partition(".")[0] not in own))
+    return Libraries(names, homework.packages, homework.importable) if names else Libraries()
+
+
+def _imported(text: str) -> set[str]:
+    names = set[str]()
+    for package, listed in IMPORT.findall(text):
+        words = [words[0] for part in listed.split(",") if (words := part.split())]
+        names.update([package, *(f"{package}.{word}" for word in words)] if package else words)
+    return names
+
+
+def _draws(text: str, homework: Homework) -> bool:
+    """Where the answers are functions that draw nothing, the worker skips the figures and their imports."""
+    bodies = re.findall(r"(?m)^def +(\w+)(.*(?:\n(?:[ \t)].*)?$)*)", text)
+    draws = any(name in homework.functions and "plt." in body for name, body in bodies)
+    return bool(homework.otter or homework.variables or draws)

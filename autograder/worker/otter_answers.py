@@ -1,0 +1,79 @@
+"""Answer what an otter test asks of the notebook's globals, which are live and not kept aside."""
+
+import pickle
+import random
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from autograder.values import exact, wire
+from autograder.values.messages import Call, Outcome
+from autograder.values.otter_cases import CaseRunner
+from autograder.worker.calling import Caller
+from autograder.worker.objects import KeptObjects
+
+
+class ExactObjects(KeptObjects, wire.Lossless):
+    def __init__(self, *args: Any) -> None:
+        super().__init__(*args)
+        self._received: dict[int, tuple[bytes, Any]] = {}
+
+    def takes(self, value: Any) -> bool:
+        return not exact.is_unchanged(value)
+
+    def describe(self, value: Any) -> Any:
+        if parts := exact.take_apart(value):
+            return "parts", parts
+        description = super().describe(value)
+        with suppress(Exception):
+            return (*description, hash(value)) if description[0] == "handle" else description
+        return description
+
+    def resolve(self, description: Any) -> Any:
+        match description:
+            case "parts", parts:
+                return exact.put_together(*parts)
+            case "global", name:
+                return self._namespace[name]
+            case "object", (number, pickled):
+                # A generator or a file that the test passes twice goes on from where it was.
+                if self._received.get(number, (None,))[0] != pickled:
+                    self._received[number] = pickled, pickle.loads(pickled)
+                return self._received[number][1]
+        return super().resolve(description)
+
+
+class OtterCaller(Caller):
+    objects_class = ExactObjects
+
+    def begin_check(self) -> None:
+        """As in otter, a case finds all as the one before it left it."""
+
+    def call(self, call: Call, stand_ins: Any) -> Outcome:
+        match call.operation:
+            case "global" if call.name in self.namespace:
+                return Outcome("returned", self.namespace[call.name])
+            case "global":
+                return self.absent(call.name)
+            case "globals":
+                return Outcome("returned", [name for name in self.namespace if type(name) is str])
+            case "get random":
+                return Outcome("returned", (random.getstate(), np.random.get_state()))
+            case "set random":
+                random.setstate(call.args[0])
+                np.random.set_state(call.args[1])
+                return Outcome("returned")
+            case "run case":
+                source, function = call.args
+                if function:
+                    return Outcome("returned", CaseRunner({}).function(source, function, self.namespace))
+                return Outcome("returned", CaseRunner(dict(self.namespace)).doctest(source))
+        return super().call(call, stand_ins)
+
+    def _state(self, value: Any) -> bytes:
+        if not exact.is_data(value):
+            return b""
+        with suppress(Exception):
+            return pickle.dumps(value)  # far quicker, for a large table
+        return super()._state(value)

@@ -1,0 +1,200 @@
+"""A synthetic otter assignment with a question for each way in which tests use a notebook."""
+
+from typing import NamedTuple
+
+from tools.otter_assignments import SET_UP, case, cell, doctests, functions, notebook, true
+
+
+class Question(NamedTuple):
+    test: str
+    right: str
+    wrong: str
+
+
+IMPORTS = """
+import math, random
+import numpy as np
+import pandas as pd
+from pathlib import Path
+np.set_printoptions(precision=3)
+"""
+FILES = {
+    "data/pets.csv": b"name,kind,kilos\nAda,cat,4\nBo,dog,20\nCy,cat,5\n",
+    "marking.py": b"def near(a, b):\n    return abs(a - b) < 0.01\n",
+}
+VECTOR = """
+class Vector:
+    def __init__(self, x): self.x = x
+    def __eq__(self, other): return self.x == other.x
+    def __hash__(self): return hash(self.x)
+    def __repr__(self): return f"Vector({self.x})"
+    def __add__(self, other): return Vector(self.x + other.x)
+    def __truediv__(self, number): return Vector(self.x / number)
+"""
+QUESTIONS = {
+    "shares": Question(
+        doctests(
+            "shares", true("rate > 0", points=0.5), true("rate < 1"), true("rate == 0.25", True), points=3
+        ),
+        "rate = 1 / 4",
+        "rate = 1 / 3",
+    ),
+    "q1_2": Question(  # the name of an earlier answer, used again
+        doctests("q1_2", true("rate == 7"), true("math.isclose(rate, 7)", True), points=[1, 2]),
+        "rate = 7",
+        "rate = 8",
+    ),
+    "whole": Question(
+        doctests("whole", true("size > 0"), true("size == 3", True), points=4, all_or_nothing=True),
+        "size = 3",
+        "size = 4",
+    ),
+    "printed": Question(
+        doctests(
+            "printed",
+            case(">>> greet('Bo')\nHello, Bo\n2"),
+            case(">>> thirds\narray([0.333, 0.667])"),
+            case(">>> greet(3)\nTraceback (most recent call last):\nTypeError: no name"),
+            case(">>> list(range(count))  # doctest: +ELLIPSIS\n[0, 1, ..., 9]"),
+        ),
+        """
+        import warnings
+        def greet(name):
+            if not isinstance(name, str): raise TypeError("no name")
+            warnings.warn("old"); print("Hello,", name); return len(name)
+        thirds, count = np.array([1, 2]) / 3, 10
+        """,
+        "def greet(name): return print('Hi')\nthirds, count = np.array([1, 2]) / 4, 9",
+    ),
+    "tables": Question(
+        doctests(
+            "tables",
+            true("type(cats) == pd.DataFrame and cats.shape == (2, 3)"),
+            true("cats.equals(pd.read_csv('data/pets.csv').query('kilos < 10'))", True),
+            true("bool((cats['kind'] == 'cat').all())"),
+            case(">>> cats.kilos.dtype\ndtype('int64')"),
+        ),
+        "pets = pd.read_csv('data/pets.csv')\ncats = pets[pets.kind == 'cat']",
+        "cats = pd.read_csv('data/pets.csv')[:2]",
+    ),
+    "types": Question(
+        doctests(
+            "types",
+            case(">>> exact\n(Fraction(1, 3), Decimal('0.1'), range(0, 3), 1267650600228229401496703205376)"),
+            true("type(numbers).__name__ == 'defaultdict' and numbers['new'] == 0"),
+            true("huge % 10 == 6 and kind is int and 'kind' in globals()"),
+            true("isinstance(day, pd.Timestamp) and day.day_name() == 'Monday'"),
+            true("point == (1, 2) and point.y == 2 and list(keys) == ['a'] and keys == {'a'}"),
+        ),
+        """
+        from collections import defaultdict, namedtuple
+        from decimal import Decimal
+        from fractions import Fraction
+        exact, numbers = (Fraction(1, 3), Decimal("0.1"), range(3), 2**100), defaultdict(int)
+        huge, kind, day = 2**2000, int, pd.Timestamp("2024-01-01")
+        point, keys = namedtuple("Point", "x y")(1, 2), {"a": 1}.keys()
+        """,
+        "exact, numbers, huge, kind = (1 / 3, 0.1, [0, 1, 2], 2**100), {}, 2**2001, float",
+    ),
+    "classes": Question(
+        doctests(
+            "classes",
+            true("Vector(1) + Vector(2) == Vector(3)"),
+            case(">>> Vector(3) / 2\nVector(1.5)"),
+            true("type(Vector(1)) is Vector and isinstance(Vector(1) + Vector(1), Vector)"),
+            true("len({Vector(1), Vector(2) + Vector(-1)}) == 1 and hasattr(Vector, '__add__')"),
+        ),
+        VECTOR,
+        VECTOR.replace("self.x + other.x", "self.x").replace("/ number", "// number"),
+    ),
+    "changes": Question(
+        doctests(
+            "changes",
+            case(">>> items = [2, 1]\n>>> tidy(items)\n>>> items\n[1, 2]"),
+            true("tidy(queue) is None and queue == [3, 4]"),
+            true("calls == 2 and queue == [3, 4]"),
+        ),
+        "queue, calls = [4, 3], 0\ndef tidy(items):\n    global calls\n    calls += 1\n    items.sort()",
+        "queue, calls = [4, 3], 0\ndef tidy(items):\n    sorted(items)",
+    ),
+    "chance": Question(
+        doctests(
+            "chance",
+            true("draw == 102 and pick == 81"),
+            case(">>> np.random.seed(1)\n>>> [roll(), roll()]\n[5, 3]"),
+            case(">>> np.random.seed(2); a = roll(); np.random.seed(2); b = roll()\n>>> a == b == 0\nTrue"),
+            case(">>> np.random.seed(3)\n>>> roll(), np.random.randint(1000), roll()\n(2, 664, 1)", True),
+        ),
+        "draw, pick = np.random.randint(999), random.randrange(100)\ndef roll(): return np.random.randint(6)",
+        "draw = pick = 0\ndef roll(): return 4",
+    ),
+    "files": Question(
+        doctests(
+            "files",
+            case(">>> import os\n>>> os.path.exists('out.csv')\nTrue"),
+            true("list(pd.read_csv('out.csv').name) == ['Ada']", True),
+            true("count_lines(open(Path('data') / 'pets.csv')) == 4"),
+            case(
+                ">>> with open('two.txt', 'w') as f:\n...     _ = f.write('a\\nb')\n"
+                ">>> count_lines(open('two.txt'))\n2"
+            ),
+        ),
+        "pets[:1].to_csv('out.csv')\ndef count_lines(file): return len(list(file))",
+        "def count_lines(file): return 0",
+    ),
+    "functions": Question(
+        functions(
+            "functions",
+            """
+            import marking, pytest
+            points = 6
+
+            @test_case(points=1, success_message="Well done.", failure_message="Mind the weights.")
+            def test_mean(np, mean):
+                assert np.isclose(mean([1, 3], [3, 1]), 1.5)
+
+            @test_case(hidden=True)
+            def test_refusal(mean):
+                with pytest.raises(ValueError, match="empty"):
+                    mean([], [])
+
+            @test_case(name="applied")
+            def test_applied(env, absent):
+                assert absent is None and marking.near(env["twice"](lambda x: x + 0.5, 1), 2)
+            """,
+        ),
+        """
+        def mean(values, weights):
+            if not values: raise ValueError("empty list")
+            return np.average(values, weights=weights)
+        def twice(f, x): return f(f(x))
+        """,
+        "def mean(values, weights): return sum(values) / len(values)\ndef twice(f, x): return f(x)",
+    ),
+    "source": Question(
+        doctests("source", case(">>> import inspect\n>>> 'for' in inspect.getsource(total)\nFalse")),
+        "def total(values): return sum(values)",
+        "def total(values): return sum(v for v in values)",
+    ),
+    "max": Question(doctests("max", true("max - 1 == 8")), "max = 9", "max = 10"),
+}
+TESTS = {
+    **{name: question.test for name, question in QUESTIONS.items()},
+    "by_metadata": doctests("by_metadata", true("step == 1")),
+    "twice": doctests("twice", true("step == 3"), true("step > 2", True)),
+    "unchecked": doctests("unchecked", true("step == 4", True)),
+}
+
+
+def submission(right: bool = True, **changed: str) -> bytes:
+    cells = [SET_UP, IMPORTS]
+    for name, question in QUESTIONS.items():
+        cells += [changed.get(name, question.right if right else question.wrong), f"grader.check({name!r})"]
+    ending = [
+        cell("step = 1", otter={"tests": ["by_metadata"]}),
+        "step = 2\ngrader.check('twice')",
+        "step = 3\nprint(grader.check('twice'))\nstep = 4\n1 / 0\nstep = 5",
+        cell("step = 6", tags=["otter_ignore"]),
+        "grader.check_all()\ngrader.export(pdf=False)",
+    ]
+    return notebook([*cells, *ending])
