@@ -1,6 +1,7 @@
 """Find the cases that work only inside the submission's own process, where it can forge their verdict."""
 
 import ast
+import builtins
 from collections.abc import Iterator
 
 from autograder.judge.otter_suite import OtterCase, OtterTest, is_class_name
@@ -68,8 +69,10 @@ def _imported(node: ast.AST) -> list[str]:
 
 def _is_constant_or_type(node: ast.expr) -> bool:
     match node:
-        case ast.Constant() | ast.Call(ast.Name("type")) | ast.Name("Ellipsis"):
+        case ast.Constant() | ast.Call(ast.Name("type")) | ast.Attribute(_, "NA" | "NaT"):
             return True
+        case ast.Name(name):
+            return hasattr(builtins, name)
     return False
 
 

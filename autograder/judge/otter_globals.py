@@ -12,12 +12,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from autograder.judge.otter_link import Global, OtterLink, as_data, fingerprint
+from autograder.judge.otter_link import Global, OtterLink, as_data
 from autograder.judge.otter_randomness import Randomness
 from autograder.judge.otter_suite import OtterTest, is_class_name
 from autograder.values import exact
 from autograder.values.handles import Handle, identity_of
-from autograder.values.link import Link
+from autograder.values.link import Link, fingerprint
 from autograder.values.messages import Call, Outcome
 from autograder.values.objects import ARITHMETIC, mirror, write_back
 

@@ -1,9 +1,6 @@
 """Handles for otter's tests, which treat any value as if it lay in their own process."""
 
-import operator
 from collections.abc import Callable
-from contextlib import suppress
-from pickle import dumps as pickled
 from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
@@ -11,7 +8,6 @@ import numpy as np
 from autograder.values import exact, wire
 from autograder.values.handles import Handle, copy_of, identity_of, is_container
 from autograder.values.link import Link, NotNow, Unsendable
-from autograder.values.objects import ORDERINGS
 
 LIKE_DATA = ("builtins:dict_keys", "builtins:dict_items", "collections.abc:Set", "collections.abc:Mapping")
 
@@ -23,21 +19,15 @@ class Global(NamedTuple):
 
 
 class OtterHandle(Handle):
-    """One that is much like a number, an array or a container is compared by its copy."""
-
     __slots__ = ()
 
     def __eq__(self, other: object) -> Any:
         try:
             if isinstance(other, type):
                 return self._holds_only_for("eq", other)
-            return super().__eq__(other) if isinstance(other, Handle) else _compared(operator.eq, self, other)
+            return super().__eq__(other)
         except NotNow:  # two keys of a dict that is arriving
             return self is other
-
-    def __ne__(self, other: object) -> Any:
-        equal = self == other
-        return ~equal if hasattr(equal, "shape") else not equal
 
     def __hash__(self) -> int:
         return id(self) if self._identity.hash is None else self._identity.hash
@@ -51,24 +41,10 @@ class OtterHandle(Handle):
     def __reduce_ex__(self, protocol: object) -> NoReturn:
         raise TypeError("a handle cannot be pickled")
 
-
-def _ordering(name: str) -> Callable[[Handle, Any], Any]:
-    def order(self: Handle, other: Any) -> Any:
-        if isinstance(other, Handle):
-            return getattr(Handle, f"__{name}__")(self, other)
-        return _compared(getattr(operator, name), self, other)
-
-    return order
-
-
-for _name in ORDERINGS:
-    setattr(OtterHandle, f"__{_name}__", _ordering(_name))
-
-
-def _compared(compare: Callable[[Any, Any], Any], handle: Handle, other: Any) -> Any:
-    if (data := as_data(handle)) is not handle:
-        return compare(data, other)
-    return False if compare is operator.eq else NotImplemented
+    def _holds_data(self) -> bool:
+        """An object of the student's own class is compared in its own way."""
+        is_own = "".join(self._identity.kinds[:1]).startswith("__main__:") and not is_container(self)
+        return not is_own and as_data(self) is not self
 
 
 def as_data(value: Any) -> Any:
@@ -85,13 +61,6 @@ def as_data(value: Any) -> Any:
 def special(handle: Handle, name: str) -> Any:
     """An attribute such as `__class__`, which a handle keeps from libraries."""
     return identity_of(handle).operate("getattr", handle, name)
-
-
-def fingerprint(value: Any) -> bytes | None:
-    """Changes when the value is changed."""
-    with suppress(Exception):
-        return pickled(value)
-    return None
 
 
 class OtterLink(Link, wire.Lossless):

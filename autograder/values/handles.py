@@ -46,7 +46,7 @@ class Handle(Remote):
         return self._identity.operate("getattr", self, name)
 
     def __eq__(self, other: object) -> Any:
-        if _holds_data(self):
+        if self._holds_data():
             return _data_of(self) == _data_of(other)
         if isinstance(other, Handle):
             return self is other or self._holds_only_for("eq", other)
@@ -55,7 +55,7 @@ class Handle(Remote):
         return is_alike and repr(self) == repr(other)
 
     def __ne__(self, other: object) -> Any:
-        return _data_of(self) != _data_of(other) if _holds_data(self) else not self.__eq__(other)
+        return _data_of(self) != _data_of(other) if self._holds_data() else not self.__eq__(other)
 
     @classmethod
     def __torch_function__(cls, function: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
@@ -73,6 +73,9 @@ class Handle(Remote):
 
     def __instancecheck__(self, value: object) -> bool:
         return isinstance(value, Handle) and self._holds("isinstance", value)
+
+    def _holds_data(self) -> bool:
+        return is_container(self) or hasattr(type(self), "__array__")
 
     def _holds(self, operation: str, *args: Any) -> bool:
         return self._identity.operate(operation, self, *args) is True
@@ -100,10 +103,6 @@ class Handle(Remote):
         return np.asarray(copy_of(self), dtype)
 
 
-def _holds_data(handle: Handle) -> bool:
-    return is_container(handle) or hasattr(type(handle), "__array__")
-
-
 def _data_of(value: Any) -> Any:
     if type(value) in (list, tuple):
         return type(value)(map(_data_of, value))
@@ -125,7 +124,7 @@ def _forwarding(operation: str, reflected: bool = False) -> Callable[..., Any]:
         # A difference is how a check measures the distance to what it expects.
         compares = operation in ORDERINGS or (operation == "sub" and type(args[0]) is not int)
         if compares and not isinstance(args[0], Handle):
-            return getattr(operator, operation)(*_data_of(operands)) if _holds_data(self) else NotImplemented
+            return getattr(operator, operation)(*_data_of(operands)) if self._holds_data() else NotImplemented
         return self._identity.operate(operation, *operands, **kwargs)
 
     return forward

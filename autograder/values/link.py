@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pickle import dumps as pickled
 from typing import Any
 
@@ -119,6 +119,13 @@ class Link:
             if self._iterated > MAX_ITERATED_BYTES:
                 raise Failure("it gives more items than a check can hold. Does it never end?")
         return result
+
+
+def fingerprint(value: Any) -> bytes | None:
+    """Changes when the value is changed."""
+    with suppress(Exception):
+        return pickled(value)
+    return None
 
 
 def holds_objects(value: Any) -> bool:

@@ -41,7 +41,7 @@ def test_only_the_fork_server_imports_what_runs_a_submission():
     }
     assert users == {("sandbox", "fork_server")}
     pickling = {file for file, module in imports() if module[0] in ("pickle", "marshal", "dill")}
-    assert pickling == {("worker", "objects"), ("values", "link")}
+    assert pickling == {("worker", "objects"), ("worker", "otter_answers"), ("values", "link")}
     assert re.findall(r".*import.*pickle.*", inspect.getsource(link)) == [
         "from pickle import dumps as pickled"
     ]
