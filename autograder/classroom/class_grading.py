@@ -93,8 +93,8 @@ def _enrol(request: Request, book: Gradebook, homework: Homework, grader: str) -
     roster = read_roster(request.roster) if request.roster else None
     due = Due(due_date(request.due)) if request.due is not None else None
     enrolment = Enrolment(book, homework)
-    known = {entry.key: 0 for entry in (roster.entries if roster else ())}
-    known |= {s.key: s.upload.order if s.upload else 0 for s in book.students.values()}
+    known: dict[str, int | None] = {entry.key: None for entry in (roster.entries if roster else ())}
+    known |= {s.key: s.upload.order if s.upload else None for s in book.students.values()}
     arguments = Arguments(homework, known, request.are_classes)
     for upload in [] if request.student else arguments.uploads(request.submissions):
         enrolment.add(upload)

@@ -157,7 +157,18 @@ def test_files_of_a_download_passed_one_by_one(tmp_path):
         "canvas:10003",
     ]
     assert list(read(tmp_path / names[2], known=ON_CANVAS)) == ["canvas:10003"]
-    assert list(read(tmp_path / "cs_229_2026_hw1.ipynb", known=ON_CANVAS)) == ["name:cs_229_2026_hw1"]
+    assert list(read(tmp_path / "cs_229_2026_hw1.ipynb", known={"canvas:228": 2001})) == [
+        "name:cs_229_2026_hw1"
+    ]
+
+
+def test_a_late_download_of_one_new_student(packed):
+    assert list(read(packed(["cruz_10003_900003_hw.ipynb"], "late"), known=ON_CANVAS)) == ["canvas:10003"]
+
+
+def test_a_blackboard_file_without_its_receipt_finds_its_student(tmp_path):
+    (path := tmp_path / "HW_1_s_2_attempt_2027-01-05-11-00-00_hw.ipynb").touch()
+    assert list(read(path, known={"blackboard:s_2": 1})) == ["blackboard:s_2"]
 
 
 def test_files_of_one_name_are_different_people(tmp_path):

@@ -3,6 +3,7 @@
 import os
 import re
 from collections import Counter
+from collections.abc import Container
 from pathlib import Path
 
 from autograder.classroom.downloads.blackboard import blackboard_uploads
@@ -17,12 +18,13 @@ from autograder.homework import Homework
 from autograder.read.upload import READ_ERRORS
 
 DOWNLOAD_NAME = re.compile(r"(?i)\bsubmissions\b|^gradebook_|_export$")
+DATE = re.compile(r"20[2-9]\d([01]\d[0-3]\d)?")
 SHOWN = 3
 
 
 class Arguments:
-    def __init__(self, homework: Homework, known: dict[str, int], are_classes: bool = False) -> None:
-        """`known` has each student so far, by key, with the order of their upload.
+    def __init__(self, homework: Homework, known: dict[str, int | None], are_classes: bool = False) -> None:
+        """`known` has each student so far, by key, with the order of their upload if they have one.
 
         With `are_classes`, no folder or zip is one student's.
         """
@@ -48,7 +50,7 @@ class Arguments:
     def _named_files(self, paths: list[Path], is_whole_download: bool) -> tuple[list[Upload], list[Path]]:
         """A download may be passed file by file, or a few of its files may. Also returns the other paths."""
         files = {path: loose_file(path) for path in paths if not path.is_dir()}
-        uploads, others = _by_system(list(files.values()))
+        uploads, others = _by_system(list(files.values()), self._known)
         if not is_whole_download:
             uploads = [upload for upload in uploads if self._fits_the_class(upload)]
         elif len(uploads) <= max(1, 2 * sum(is_work(file.name) for file in others)):
@@ -76,7 +78,7 @@ class Arguments:
         """Nothing, unless a system has named the files."""
         uploads, others = gradescope_uploads(listing.files), list[File]()
         if not uploads:
-            uploads, others = _by_system(listing.files)
+            uploads, others = _by_system(listing.files, self._known)
         strays = [file for file in others if is_work(file.name)]
         if not uploads or not (self._are_classes or self._is_class(listing.path, uploads, strays)):
             return []
@@ -88,15 +90,13 @@ class Arguments:
 
     def _is_class(self, path: Path, uploads: list[Upload], strays: list[File]) -> bool:
         """A student can give their own files any name, such as that of another student's."""
-        person = uploads[0].people[0]
-        if person.system == "gradescope":
+        person, is_named_so = uploads[0].people[0], DOWNLOAD_NAME.search(path.stem)
+        if person.system == "gradescope" or (is_named_so and not strays):
             return True
-        if len(uploads) > 1 or person.system not in ("canvas", "anonymous"):
-            if len(uploads) > 2 * len(strays) and (len(uploads) > 1 or person.key not in self._known):
-                return True
-        elif not self._fits_the_class(uploads[0]) and not DOWNLOAD_NAME.search(path.stem):
+        if len(uploads) == 1 and not (is_named_so or self._fits_the_class(uploads[0])):
             return False
-        if not strays and DOWNLOAD_NAME.search(path.stem):
+        would_replace = len(uploads) == 1 and self._known.get(person.key) is not None
+        if len(uploads) > 2 * len(strays) and not would_replace:
             return True
         names = _some([upload.name for upload in uploads])
         raise _ambiguous(path, f"has files that are named as a download names those of {names}")
@@ -106,6 +106,8 @@ class Arguments:
         person = upload.people[0]
         if person.system != "canvas" or upload.late or person.key in self._known:
             return True
+        if DATE.fullmatch(str(upload.order)):
+            return False
         attachments = [order for key, order in self._known.items() if key.startswith("canvas:") and order]
         return bool(attachments) and min(attachments) / 2 <= upload.order <= max(attachments) * 2
 
@@ -159,9 +161,9 @@ def _absolute(path: Path) -> Path:
     return Path(os.path.abspath(path))
 
 
-def _by_system(files: list[File]) -> tuple[list[Upload], list[File]]:
+def _by_system(files: list[File], known: Container[str]) -> tuple[list[Upload], list[File]]:
     """The uploads, and the files that are part of none. Canvas is last, since its names say least."""
-    readings = [split(files) for split in (moodle_uploads, blackboard_uploads, canvas_uploads)]
+    readings = [moodle_uploads(files), blackboard_uploads(files, known), canvas_uploads(files)]
     return min(readings, key=lambda reading: len(reading[1]))
 
 

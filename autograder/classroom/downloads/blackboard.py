@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Container
 from contextlib import suppress
 from datetime import datetime
 from pathlib import PurePosixPath
@@ -16,8 +17,8 @@ NAMED = re.compile(r"(.+?_.+?)_([^\W\d_]+)_(\d{4}(?:-\d\d){5})(?:_(.+)|\.txt)", 
 WHO = r"(?m).*?[:：] *(.*?) *\(([^()\n]+)\) *$"  # Name: First Last (username)
 
 
-def blackboard_uploads(files: list[File]) -> tuple[list[Upload], list[File]]:
-    """The uploads, and the files that are part of none."""
+def blackboard_uploads(files: list[File], known: Container[str]) -> tuple[list[Upload], list[File]]:
+    """The uploads, and the files that are part of none. `known` has the keys of the students so far."""
     named = [(NAMED.fullmatch(PurePosixPath(file.name).name), file) for file in files]
     receipts = {match[1]: file for match, file in named if match and not match[4]}
     attempts: dict[str, list[tuple[datetime, File]]] = defaultdict(list)
@@ -30,7 +31,9 @@ def blackboard_uploads(files: list[File]) -> tuple[list[Upload], list[File]]:
     title_length = shared_start(list(attempts), "_")
     uploads = []
     for start, entries in attempts.items():
-        person = _person(start, receipts.get(start), start[title_length:])
+        longer = (start[at + 1 :] for at in range(title_length) if start[at] == "_")
+        username = next((name for name in longer if f"blackboard:{name}" in known), start[title_length:])
+        person = _person(start, receipts.get(start), username)
         handed_in = [file for _, file in entries if file.name]
         last = max(time for time, file in entries if file.name or not handed_in)
         uploads.append(Upload(person.id, [person], handed_in, order=order_of(last), time=last))
@@ -51,4 +54,4 @@ def _person(start: str, receipt: File | None, username: str) -> Person:
             who = re.match(WHO, as_text(opened.read(500)))
             if who and start.endswith(f"_{who[2]}"):
                 return Person("blackboard", who[1], who[2])
-    return Person("blackboard", username, username)
+    return Person("blackboard", "", username)

@@ -1,5 +1,6 @@
 """Add uploads and a roster to a class. Nobody is dropped, and nobody replaced on a guess."""
 
+import re
 import shlex
 from collections import Counter
 from contextlib import ExitStack
@@ -59,9 +60,7 @@ class Enrolment:
     def assign(self, upload: Upload, who: str) -> None:
         """`who` is a student of the class, a new name, or canvas:ID."""
         received = replace(self._receive(upload, None), is_assigned=True)
-        system, _, number = who.partition(":")
-        person = Person("canvas", "", number) if system == "canvas" else Person("name", printable(who))
-        student = Directory(self.students.values()).find(who) or self._new(person)
+        student = Directory(self.students.values()).find(who) or self._new_or_listed(printable(who))
         stray = self._by_path.get((received.path, received.digest))
         if stray and stray is not student and _is_only_a_name(stray):
             self._join(stray, student)
@@ -140,7 +139,8 @@ class Enrolment:
             student = self._by_old_folder.pop(folder_name(upload.name), None)
         student = student or self._new(person)
         if person.system != "anonymous":
-            student.person = self._by_key.setdefault(person.key, student).person = person
+            self._by_key[person.key] = student
+            student.person = person._replace(name=person.name or (student.person or person).name)
         return student
 
     def _refuse_doubt(self, student: Student, before: Received, new: Received) -> None:
@@ -186,6 +186,16 @@ class Enrolment:
                     self.replaced.append(student)
             student.upload = replace(received, folder=folder, earlier=earlier)
             self._members[folder] += 1
+
+    def _new_or_listed(self, who: str) -> Student:
+        if not re.fullmatch(r"canvas:\d+", who):
+            return self._new(Person("name", who))
+        person = Person("canvas", "", who.removeprefix("canvas:"))
+        for student in self.students.values():  # a roster of one's own may have Canvas's ids
+            if student.listed and student.listed.key == f"roster:{person.id}" and not student.person:
+                student.person = person
+                return student
+        return self._new(person)
 
     def _new(self, person: Person | None) -> Student:
         student = Student(next(self._numbers), person)

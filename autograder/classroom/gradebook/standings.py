@@ -14,9 +14,7 @@ ASSUMED_LATE = (
 )
 NOT_REGRADED = "Graded by the first release, which kept no upload. To grade it again, pass it again."
 NOT_ON_ROSTER = "Not on the roster. To say whose it is, grade it with --student."
-NOT_ON_CANVAS = (
-    "Not in canvas.csv, since its Canvas id is unknown. To say whose it is, grade it with --student."
-)
+NOT_ON_CANVAS = "Not in canvas.csv, for want of a Canvas id. Grade it again with --student canvas:USER_ID."
 
 
 class Standing(NamedTuple):
@@ -38,11 +36,10 @@ def standings(book: Gradebook) -> list[Standing]:
             review = [*(summary.review if summary else ()), *upload.review, *alike[student.number]]
             review += [ASSUMED_LATE] * score.lateness.is_assumed
             review += [NOT_REGRADED] * (bool(book.grader) and not upload.can_be_graded)
-            if student.key.startswith("anonymous:"):
-                pass
-            elif has_roster and not student.listed:
+            is_named = not student.key.startswith("anonymous:")
+            if is_named and has_roster and not student.listed:
                 review.append(NOT_ON_ROSTER)
-            elif is_on_canvas and not student.canvas_id:
+            elif is_named and is_on_canvas and not student.canvas_id:
                 review.append(NOT_ON_CANVAS)
             members[upload.folder] += 1
             suffix = f"-{members[upload.folder]}" * (members[upload.folder] > 1)
