@@ -92,7 +92,7 @@ def plot_curves(table: pd.DataFrame) -> Any:
 
     Give the x axis a log scale, and both axes a label. Return the matplotlib axes.
     """
-    _, axes = plt.subplots(figsize=(6, 3.5))
+    _, axes = plt.subplots()
     for name in table.columns:
         axes.plot(table.index, table[name], "o-", label=name)
     axes.set(xscale="log", xlabel="training emails", ylabel="test error")

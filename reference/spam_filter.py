@@ -12,7 +12,7 @@ def encode_emails(emails: list[str], vocabulary: list[str]) -> np.ndarray:
 
     An email is a string of lower-case words with spaces between them. Other words are ignored.
     """
-    return np.array([np.isin(vocabulary, email.split()) for email in emails], dtype=np.uint8)
+    return np.array([np.isin(vocabulary, email.split()) for email in emails], dtype=np.int64)
 
 
 def smoothed_frequencies(counts: np.ndarray, alpha: float) -> np.ndarray:

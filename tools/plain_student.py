@@ -23,7 +23,7 @@ class PlainStudent:
         recorded = next(self.recorded)
         assert any(np.allclose(value, option, 1e-4, absolute) for option in accepted or recorded)
 
-    def expect_frequency(self, events: np.ndarray, chance: Any, what: Any) -> None:
+    def expect_frequency(self, events: np.ndarray, chance: Any, what: Any, note: str = "") -> None:
         assert np.all(abs(events.mean(axis=0) - chance) <= 8 * np.sqrt(chance * (1 - chance) / len(events)))
 
 

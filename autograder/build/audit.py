@@ -1,22 +1,28 @@
 """Prove the suite on the catalogue, and record each mistake's outputs so that it can be recognised."""
 
+import ast
+import inspect
 import io
+import textwrap
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import redirect_stdout
+from types import FunctionType
 from typing import Any
 
 import numpy as np
 
 from autograder.build.assignment import Assignment
 from autograder.build.recorder import Spy
+from autograder.build.reference import computing
 from autograder.catalogue import Entry
 from autograder.errors import BuildFailed
 from autograder.homework import Homework
 from autograder.judge.dialogue import Dialogue
 from autograder.judge.engine import Judge
 from autograder.judge.exam import Exam
-from autograder.judge.hints import Hint, find_hint, record_mistake
+from autograder.judge.hints import Hint, known_mistakes, needed_key, record_mistake
+from autograder.judge.ignored_arguments import names_read
 from autograder.judge.recording import call_key
 from autograder.judge.running import run_check
 from autograder.judge.student import Student
@@ -59,7 +65,10 @@ def audit(assignment: Assignment, exam: Exam) -> Tally:
             counts["also right"] += 1
     for entry, judge in mistakes:
         problems += _wrong_hints(exam, entry, judge)
+    for convention in (entry for entry in assignment.entries if entry.kind == "convention"):
+        _record_under(convention, assignment, exam)
     for function in exam.homework.functions:
+        exam.recording.put(needed_key(function), _needed_by(function, assignment))
         problems += _hard_coding_pays(assignment, exam, function)
     if problems:
         raise BuildFailed("\n".join([f"The audit of {assignment.name} failed.", *problems]))
@@ -76,6 +85,36 @@ def judge_entry(assignment: Assignment, exam: Exam, entry: Entry, checks: Iterab
     with np.errstate(all="ignore"), redirect_stdout(io.StringIO()):
         judge.run(wanted.values(), hints=False)
     return judge
+
+
+def _record_under(convention: Entry, assignment: Assignment, exam: Exam) -> None:
+    """A mistake that builds on the reference's function is also made with a convention in its place."""
+    name = convention.function
+    for entry in (e for e in assignment.entries if e.kind == "mistake" and e.function == name):
+        if isinstance(entry.answer, FunctionType) and name in entry.answer.__code__.co_names:
+            scope = {**entry.answer.__globals__, name: assignment.namespace(convention)[name]}
+            variant = entry._replace(
+                answer=FunctionType(entry.answer.__code__, scope, closure=entry.answer.__closure__)
+            )
+            transcript = judge_entry(assignment, exam, variant, exam.checks_of(name)).transcript(name)
+            if any(transcript.values()) and not known_mistakes(exam.recording, name, transcript):
+                hint = Hint(entry.hint, f"{entry.name}_with_{convention.name}")
+                record_mistake(exam.recording, name, hint, transcript)
+
+
+def _needed_by(function: str, assignment: Assignment) -> list[str]:
+    """The reference's globals, and the arguments that it and every other right answer compute with."""
+    node = assignment.reference.functions[function]
+    arguments = assignment.homework.signatures[function].arguments
+    read = names_read(computing(node))
+    for entry in (e for e in assignment.entries if e.kind != "mistake" and e.function == function):
+        (right,) = ast.parse(textwrap.dedent(inspect.getsource(entry.answer))).body
+        own = inspect.signature(entry.answer).parameters
+        read -= {
+            theirs for ours, theirs in zip(own, arguments, strict=False) if ours not in names_read([right])
+        }
+    # Any source of randomness will do.
+    return sorted(read & {*arguments, *assignment.reference.variables} - {"rng"})
 
 
 def _unfair_to_mistake(entry: Entry, question: str, failed: list[Verdict]) -> Iterator[str]:
@@ -96,10 +135,11 @@ def _wrong_hints(exam: Exam, entry: Entry, judge: Judge) -> Iterator[str]:
     """With all checks it must get its own hint. Public checks alone may give none, but never another's."""
     for hidden in (False, True):
         transcript = judge.transcript(entry.function, hidden)
-        hint = find_hint(exam.recording, entry.function, transcript, ())
-        if hint and hint.mistake and hint.text != entry.hint:
-            yield f"{entry.name} gets the hint of {hint.mistake}."
-        elif hidden and any(transcript.values()) and not (hint and hint.mistake):
+        matches = known_mistakes(exam.recording, entry.function, transcript)
+        texts = {hint.text for hint in matches}
+        if len(texts) == 1 and texts != {entry.hint}:
+            yield f"{entry.name} gets the hint of {matches[0].mistake}."
+        elif hidden and any(transcript.values()) and len(texts) != 1:
             yield (
                 f"{entry.name} does not get its own hint: it only raises, or gives the same outputs as "
                 "another mistake. Add a check that tells them apart, or give both one hint."

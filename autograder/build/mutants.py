@@ -8,15 +8,13 @@ from tqdm import tqdm
 
 from autograder.build.assignment import Assignment
 from autograder.build.audit import Tally
-from autograder.build.reference import names_in
+from autograder.build.reference import Block, computing, names_in
 from autograder.judge.dialogue import Dialogue
 from autograder.judge.exam import Exam
 from autograder.judge.running import run_check
 from autograder.judge.student import Student
 from autograder.sandbox.client import RemoteAnswers
 from autograder.sandbox.launcher import Launcher, open_launcher
-
-Block = ast.FunctionDef | ast.ClassDef
 
 OPERATORS: dict[type, tuple[type, ...]] = {
     ast.Add: (ast.Sub, ast.Mult),
@@ -97,7 +95,7 @@ def _mutants(assignment: Assignment) -> Iterator[tuple[Mutant, list[str]]]:
             current = pending.pop()
             if name not in users.setdefault(current, []):
                 users[current].append(name)
-                used = (used for node in _computing(functions[current]) for used in names_in(node))
+                used = (used for node in computing(functions[current]) for used in names_in(node))
                 pending += [used for used in used if used in functions and used not in graded]
     for name in users:
         original = ast.unparse(functions[name])
@@ -108,18 +106,10 @@ def _mutants(assignment: Assignment) -> Iterator[tuple[Mutant, list[str]]]:
             yield Mutant(name, line.strip(), source), users[name]
 
 
-def _computing(function: Block) -> list[ast.stmt]:
-    """The body without its docstring and argument checks: checks pass only valid arguments."""
-    if isinstance(function, ast.ClassDef):
-        return [node for method in function.body if isinstance(method, Block) for node in _computing(method)]
-    body = function.body[bool(ast.get_docstring(function)) :]
-    return [node for node in body if not (isinstance(node, ast.If) and isinstance(node.body[0], ast.Raise))]
-
-
 def _variants(source: str) -> Iterator[str]:
     function = ast.parse(source).body[0]
     assert isinstance(function, Block)
-    pending: list[ast.AST] = [*_computing(function)]
+    pending: list[ast.AST] = [*computing(function)]
     while pending:
         parent = pending.pop(0)
         for field, value in list(ast.iter_fields(parent)):

@@ -39,7 +39,7 @@ def record(assignment: Assignment) -> Exam:
             results[turn.call.name].append((check, turn.step, turn.result))
         source = inspect.getsource(check.function.func)
         if not (
-            script.accepted or script.statistical or re.search("assert|fail|raise|forbid|unchanged", source)
+            script.accepted or script.statistical or re.search("assert|fail|raise|forbid|expect", source)
         ):
             raise BuildFailed(f"The check {check.id} cannot fail on a wrong value: add student.expect(...).")
         if any(part_of(call, exam.homework) is not call for call in spy.asked):

@@ -163,6 +163,7 @@ class Recorder(Student):
         for turn in dialogue.turns:
             if turn.result is value:
                 turn.step.finite = False  # the comparison has more to say of a nan
+                turn.step.compared = None if turn.call.operation else self._progress.expectations
             changed = (turn.call.arguments[place] for place in turn.outcome.changed)
             if not turn.step.changes and any(argument is value for argument in changed):
                 raise NeedsOwnTypes
@@ -170,7 +171,10 @@ class Recorder(Student):
             script.accepted.append([])
             script.expectations += 1
         known = script.accepted[self._progress.expectations]
-        if not (accepted or any(compare.agree(copy, option, Tolerance(1e-12, 0)) for option in known)):
+        is_result = any(turn.result is value and not turn.call.operation for turn in dialogue.turns)
+        if (is_result or not accepted) and not any(
+            compare.agree(copy, old, Tolerance(1e-12, 0)) for old in known
+        ):
             known.append(copy)
         self._compared.append((copy, tuple(map(dialogue.link.copied, accepted))))
         super().expect(value, *accepted, **options)

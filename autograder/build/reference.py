@@ -11,6 +11,8 @@ from autograder.homework import Signature
 from autograder.read.notebook import as_text
 from autograder.worker.statements import Statement
 
+Block = ast.FunctionDef | ast.ClassDef
+
 SHOWING = ("print(", "display(")
 
 
@@ -43,6 +45,20 @@ def free_names(node: ast.AST) -> list[str]:
     own = {part.id for part in parts if isinstance(part, ast.Name) and isinstance(part.ctx, ast.Store)}
     own |= {part.arg for part in parts if isinstance(part, ast.arg)}
     return [name for name in names_in(node) if name not in own]
+
+
+def computing(function: Block) -> list[ast.stmt]:
+    """The body without its docstring and argument checks: checks pass only valid arguments."""
+    if isinstance(function, ast.ClassDef):
+        return [node for method in function.body if isinstance(method, Block) for node in computing(method)]
+    return list(filter(_computes, function.body))
+
+
+def _computes(node: ast.stmt) -> bool:
+    match node:
+        case ast.Expr(ast.Constant() | ast.Call(ast.Name())) | ast.If(body=[ast.Raise(), *_]):
+            return False
+    return True
 
 
 def text_of(definitions: Iterable[Definition]) -> str:

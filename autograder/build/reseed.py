@@ -15,7 +15,7 @@ from autograder.build.audit import audit, judge_entry
 from autograder.build.record import record
 from autograder.catalogue import Entry, Function
 from autograder.judge.exam import Exam
-from autograder.judge.hints import find_hint
+from autograder.judge.hints import known_mistakes
 
 FAULTS = ("right answers failed", "mistakes passed", "wrong hints")
 
@@ -49,11 +49,11 @@ def _one_run(course: Path, name: str, run: int) -> Counter[str]:
             transcript = judge_entry(assignment, exam, reseeded, checks).transcript(function)
             failed = any(transcript.values())
             if entry.kind == "mistake":
-                hint = find_hint(exam.recording, function, transcript, ())
+                hints = {hint.text for hint in known_mistakes(exam.recording, function, transcript)}
                 counts.update(
-                    {"mistakes": 1, "mistakes passed": int(not failed), "no hint": int(hint is None)}
+                    {"mistakes": 1, "mistakes passed": int(not failed), "no hint": int(len(hints) != 1)}
                 )
-                counts["wrong hints"] += bool(hint and hint.text != entry.hint)
+                counts["wrong hints"] += len(hints) == 1 and hints != {entry.hint}
             else:
                 counts.update({"right answers": 1, "right answers failed": int(failed)})
     return counts

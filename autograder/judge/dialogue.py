@@ -30,7 +30,7 @@ RETURNED_NONE = "it returned None. Is it still a stub, or is a return statement 
 
 class Turn(Struct):
     call: Call
-    label: str  # such as "predict", "rate" or "Model.fit"
+    label: str  # such as "entropy", "rate" or "Model.fit"
     step: Step
     outcome: Outcome
     result: Any = None  # as the check got it

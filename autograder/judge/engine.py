@@ -206,8 +206,7 @@ class Judge:
         failed = [self.verdicts[check.id] for check in checks if check.id in self._failed]
         failed = [verdict for verdict in failed if not (verdict.unanswered or verdict.blamed)]
         for function, hidden in {(self.exam.subject(v.check), v.check.hidden) for v in failed}:
-            names = self.exam.homework.signatures[function].returns
-            hint = find_hint(self.exam.recording, function, self.transcript(function, hidden), names)
+            hint = find_hint(self.exam, function, self.transcript(function, hidden), self._answers.code)
             for verdict in failed:
                 if (self.exam.subject(verdict.check), verdict.check.hidden) == (function, hidden):
                     verdict.hint = hint

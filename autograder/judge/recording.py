@@ -30,6 +30,7 @@ class Step(Struct, array_like=True):
     may_be_none: bool = False
     raises: str = ""
     changes: list[int | str] | None = None  # the arguments that it changes; None if the check does not ask
+    compared: int | None = None  # the `expect` that gets the result as it is
 
 
 class Script(Struct):

@@ -60,22 +60,44 @@ def problem_of(error: BaseException, student: Student, blame_answer: bool = True
     if dialogue.is_broken or not (is_verdict or is_blamed or isinstance(error, Mirrored)):
         return None
     if ended := dialogue.fatal or (vars(error).get("turn") if isinstance(error, Mirrored) else None):
-        return _ended(ended, progress)
+        return _with_case(_ended(ended, progress), ended, dialogue)
     if isinstance(error, BrokenRule):
         return Problem("wrong", str(error), error.evidence)
     turn = (isinstance(error, Unmet) and error.turn) or (dialogue.turns[-1] if dialogue.turns else None)
     text = _text_of(error, turn) if is_verdict else _unusable(error, turn)
     if turn is None:
         return Problem("wrong", text, Evidence("no call"))
-    head = text if text.startswith(turn.label) and turn.is_value else f"{turn.label}: {text}"
+    # The check's own words, or a value that it put together, may be about any of its last steps.
+    is_about_turn = (
+        bool(getattr(error, "turn", None)) or dialogue.homework.signatures[turn.call.name].kind == "class"
+    )
+    label = turn.label if is_about_turn else turn.call.name
+    head = text if text.startswith(label) and turn.is_value else f"{label}: {text}"
     message = "\n".join([head, *_circumstances(turn, dialogue)])
     if isinstance(error, Unmet):
-        return Problem("wrong", message, error.evidence)
-    if any(isinstance(argument, np.random.Generator) for argument in turn.arguments.values()):
-        return Problem("wrong", message, Evidence(progress.key(text), 0))  # random values say nothing
-    return Problem(
-        "wrong", message, Evidence(progress.key("result"), _comparable(turn.outcome.value, dialogue))
-    )
+        evidence = error.evidence
+    elif any(isinstance(argument, np.random.Generator) for argument in turn.arguments.values()):
+        evidence = Evidence(progress.key(text), 0)  # random values say nothing; the words do
+    else:
+        evidence = Evidence(progress.key("result"), _comparable(turn.outcome.value, dialogue))
+    return _with_case(Problem("wrong", message, evidence), turn, dialogue)
+
+
+def _with_case(problem: Problem, turn: Turn, dialogue: Dialogue) -> Problem:
+    evidence, case = problem.evidence, None
+    if not turn.call.operation and problem.kind in ("wrong", "raised", "undefined"):
+        names = dialogue.homework.signatures[turn.call.name].arguments
+        arguments = {**dict(zip(names, turn.call.args, strict=False)), **turn.call.kwargs}
+        if evidence.case:  # the check may have compared something made from the result
+            case = arguments, evidence.value, evidence.case[2]
+        else:
+            options = [] if turn.step.compared is None else dialogue.script.accepted[turn.step.compared]
+            case = (
+                arguments,
+                turn.outcome.value if problem.kind == "wrong" else None,
+                next(iter(options), None),
+            )
+    return problem._replace(evidence=evidence._replace(case=case))
 
 
 def _ended(turn: Turn, progress: Progress) -> Problem:

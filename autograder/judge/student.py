@@ -30,6 +30,9 @@ class Evidence(NamedTuple):
     value: Any = None
     tolerance: Tolerance = DEFAULT
     accepted: Sequence[Any] = ()
+    case: tuple[dict[str, Any], Any, Any] | None = (
+        None  # a function's arguments, its result, and the right one
+    )
 
 
 class Unmet(Failure):
@@ -93,11 +96,14 @@ class Student:
             name = name or (turn.label if turn and turn.is_value else "the result")
             is_result = turn and not turn.call.operation
             names = dialogue.homework.signatures[turn.call.name].returns if turn and is_result else ()
-            message = compare.difference(value, options[0], tolerance, name, names)
-            evidence = Evidence(self._progress.key("values"), value, tolerance, options)
+            nearest = _nearest(value, options, tolerance)
+            message = compare.difference(value, nearest, tolerance, name, names)
+            evidence = Evidence(self._progress.key("values"), value, tolerance, options, ({}, None, nearest))
             raise Unmet(f"{(turn and turn.doubt) or message}\n{note}".strip(), evidence, turn)
 
-    def expect_frequency(self, events: np.ndarray, probability: Any, what: str | Sequence[str]) -> None:
+    def expect_frequency(
+        self, events: np.ndarray, probability: Any, what: str | Sequence[str], note: str = ""
+    ) -> None:
         """Fail if `events` happen at a rate that `probability` all but rules out.
 
         Axis 0 runs over independent trials, and any other axes over different events. `what` finishes
@@ -113,7 +119,7 @@ class Student:
             text = what.format(index=index) if isinstance(what, str) else what[worst]
             seen, wanted = share.flat[worst], probability.flat[worst]
             raise Unmet(
-                f"{seen:.1%} of {trials:,} {text}, expected about {wanted:.1%}.",
+                f"{seen:.1%} of {trials:,} {text}, expected about {wanted:.1%}.\n{note}".strip(),
                 Evidence(self._progress.key("rate"), share, Tolerance(0, frequency.spread(share, trials))),
             )
 
@@ -145,6 +151,22 @@ class Student:
             raise UnknownName(name if isinstance(name, str) else "a value in place of the answer's name")
         if breach := first_breach(self._code(), homework, name, rule):
             raise BrokenRule(f"{name} {breach}", Evidence(self._progress.key(what), 0))
+
+
+def _nearest(value: Any, options: Sequence[Any], tolerance: Tolerance) -> Any:
+    """The right value that a message names: the first, unless the student is clearly after another."""
+    distances = [_distance(value, option, tolerance) for option in options if options[1:]] or [0.0]
+    return options[int(np.argmin([distances[0] / 2, *distances[1:]]))]
+
+
+def _distance(value: Any, option: Any, tolerance: Tolerance) -> float:
+    try:
+        errors = np.concatenate(
+            [[0], *(compare.excess(pair, tolerance).ravel() for pair in compare.pairs(value, option))]
+        )
+    except Failure:
+        return np.inf
+    return float(np.mean(np.sqrt(errors.clip(max=1e6))))
 
 
 class BrokenRule(Unmet):

@@ -14,6 +14,8 @@ def printable(text: str) -> str:
 
 def feedback(verdict: Verdict, with_hint: bool = True) -> str:
     lines = [verdict.message] if verdict.message else []
+    if verdict.evidence and verdict.evidence.case and with_hint and not verdict.check.hidden:
+        lines.append(f'In your notebook: arguments, result, expected = grader.case("{verdict.check.number}")')
     if verdict.hint and with_hint:
         lines.append(f"Hint: {verdict.hint.text}")
     if names := " and ".join(sorted(verdict.stood_in)):

@@ -13,6 +13,7 @@ from autograder.judge.suite import Check, working_in
 from autograder.judge.verdict import Verdict
 from autograder.student import frontend
 from autograder.student.answer_files import bring_files, reload_files
+from autograder.student.cases import Case, case_of
 from autograder.student.open_notebook import watch_cells
 from autograder.student.scorecard import Scorecard
 from autograder.values import wire
@@ -58,6 +59,19 @@ class Grader:
         """Run every public check."""
         notes = [*reload_files(self._exam.homework, self._namespace), *self._changed_variables()]
         return self._run(self._exam.checks, notes, self._exam.homework.hidden_checks)
+
+    def case(self, check: str) -> Case:
+        """Of a failed public check, such as "3c.1": the arguments by name, your result, and the right one."""
+        wanted = str(check).strip().lower()
+        checks = [c for c in self._exam.checks if wanted in (c.number.lower(), c.question.id.lower())]
+        if not checks:
+            raise LookupError(
+                f"There is no public check {check!r}. A failed check's message gives its number."
+            )
+        reload_files(self._exam.homework, self._namespace)
+        with self._stoppable():
+            verdicts = Judge(self._exam, self._answers()).run_public(checks, hints=False)
+        return case_of(min(verdicts, key=lambda verdict: verdict.passed))
 
     def export(self, notebook: str | None = None) -> None:
         """Write the zip to upload and the PDF of your answers, and grade the zip as the autograder will."""

@@ -86,7 +86,11 @@ class Scorecard:
         """A hint, or a whole message, that the row above has already given is not repeated."""
         above = None
         for verdict in self.verdicts:
-            message = feedback(verdict, with_hint=above is None or verdict.hint != above.hint)
+            message = feedback(
+                verdict,
+                with_hint=above is None
+                or (verdict.hint, verdict.check.question) != (above.hint, above.check.question),
+            )
             is_repeat = above is not None and verdict.message == above.message
             points = verdict.check.points
             score = (

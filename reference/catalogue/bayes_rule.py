@@ -35,6 +35,19 @@ def sum_of_logs_for_the_evidence(log_prior, log_conditionals):
     return joint - joint.sum(axis=1, keepdims=True)
 
 
+@mistake(
+    "log_posterior", "What is the log of a probability that has been rounded to 0? Can you stay with logs?"
+)
+def log_of_a_softmax(log_prior, log_conditionals):
+    return np.log(np.exp(log_posterior(log_prior, log_conditionals)))
+
+
+@mistake("log_posterior", "Do you shift each example by its own maximum, or all by one?")
+def one_maximum_for_all(log_prior, log_conditionals):
+    joint = log_prior + log_conditionals - (log_prior + log_conditionals).max()
+    return joint - np.log(np.exp(joint).sum(axis=1, keepdims=True))
+
+
 @also_right("log_posterior")
 def shifted_by_the_maximum_in_float32(log_prior, log_conditionals):
     joint = (log_prior + log_conditionals).astype(np.float32)

@@ -73,6 +73,12 @@ def covariance_not_inverted(features, mean, covariance):
     return gaussian_log_density(features, mean, np.linalg.inv(covariance)) - np.linalg.slogdet(covariance)[1]
 
 
+@mistake("gaussian_log_density", "Which axis of the features counts the points, and which the features?")
+def points_counted_for_features(features, mean, covariance):
+    extra = (len(features) - len(mean)) * np.log(2 * np.pi) / 2
+    return gaussian_log_density(features, mean, covariance) - extra
+
+
 @mistake("gaussian_log_density", UNDERFLOW)
 def log_of_the_density(features, mean, covariance):
     return np.log(np.exp(gaussian_log_density(features, mean, covariance)))
@@ -93,6 +99,16 @@ def gda_prior_ignored(features, prior, means, covariances):
 @mistake("gda_posterior", "Does the docstring ask for probabilities, or for their logs?")
 def log_posterior_returned(features, prior, means, covariances):
     return np.log(gda_posterior(features, prior, means, covariances))
+
+
+@mistake("gda_posterior", "Are both of the things that you add logarithms?")
+def gda_prior_not_logged(features, prior, means, covariances):
+    return gda_posterior(features, np.exp(prior), means, covariances)
+
+
+@mistake("gda_posterior", "Has each class a covariance of its own?")
+def first_covariance_for_all(features, prior, means, covariances):
+    return gda_posterior(features, prior, means, covariances[[0] * len(prior)])
 
 
 @mistake("gda_posterior", UNDERFLOW)

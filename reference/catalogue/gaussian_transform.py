@@ -6,7 +6,7 @@ import random
 import numpy as np
 
 from autograder.catalogue import also_right, convention, mistake
-from reference.catalogue.hints import HARD_CODED, IS_A_VARIANCE
+from reference.catalogue.hints import HARD_CODED, IS_A_VARIANCE, OWN_SEED
 from reference.gaussian_transform import sample_normal, standardize
 
 EQUIVALENT_MUTANTS = {"return mean - np.sqrt(variance) * ": "Gaussian noise is symmetric about 0"}
@@ -94,6 +94,11 @@ def b_not_scaled(mean, variance):
     return variance**-0.5, -mean
 
 
+@mistake("standardize", "Which binds tighter in Python, ** or /?")
+def root_without_brackets(mean, variance):
+    return 1 / (variance**1 / 2), -mean / (variance**1 / 2)
+
+
 @mistake("standardize", "If X's mean is positive, which way must b move it?")
 def b_with_the_wrong_sign(mean, variance):
     return variance**-0.5, mean * variance**-0.5
@@ -147,6 +152,11 @@ def sorted_draws(mean, variance, n, rng):
 def half_mirrored(mean, variance, n, rng):
     half = rng.standard_normal((n + 1) // 2)
     return mean + variance**0.5 * np.concatenate([half, -half])[:n]
+
+
+@mistake("sample_normal", OWN_SEED)
+def same_draws_every_time(mean, variance, n, rng):
+    return sample_normal(mean, variance, n, np.random.default_rng(42))
 
 
 @also_right("sample_normal")

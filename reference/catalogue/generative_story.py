@@ -3,10 +3,15 @@
 import numpy as np
 
 from autograder.catalogue import also_right, mistake
-from reference.catalogue.hints import IS_A_VARIANCE
+from reference.catalogue.hints import IS_A_VARIANCE, OWN_SEED
 from reference.generative_story import sample_diagonal, sample_full
 
 EQUIVALENT_MUTANTS = {"features = means[labels] - ": "Gaussian noise is symmetric about 0"}
+EXACT_SHARES = "Does the story fix how many examples each class gets, or draw a class for each?"
+
+
+def exact_labels(prior, n, rng):
+    return rng.permutation(np.searchsorted(np.cumsum(prior), (np.arange(n) + 0.5) / n))
 
 
 def with_factors(prior, means, factors, n, rng):
@@ -38,6 +43,17 @@ def grouped_by_class(prior, means, deviations, n, rng):
     return features[labels.argsort(kind="stable")], np.sort(labels)
 
 
+@mistake("sample_diagonal", OWN_SEED)
+def same_pets_every_time(prior, means, deviations, n, rng):
+    return sample_diagonal(prior, means, deviations, n, np.random.default_rng(42))
+
+
+@mistake("sample_diagonal", EXACT_SHARES)
+def exact_shares(prior, means, deviations, n, rng):
+    labels = exact_labels(prior, n, rng)
+    return rng.normal(means[labels], deviations[labels]), labels
+
+
 @also_right("sample_diagonal")
 def one_example_at_a_time(prior, means, deviations, n, rng):
     labels = np.searchsorted(np.cumsum(prior), np.random.rand(n))
@@ -57,6 +73,22 @@ def cholesky_factor_transposed(prior, means, covariances, n, rng):
 @mistake("sample_full", "Where in your function do the entries off the diagonal enter?")
 def only_the_diagonal_used(prior, means, covariances, n, rng):
     return sample_full(prior, means, covariances * np.eye(means.shape[1]), n, rng)
+
+
+@mistake("sample_full", "Which argument says how often each class should come up?")
+def correlated_classes_drawn_evenly(prior, means, covariances, n, rng):
+    return sample_full(np.full(len(prior), 1 / len(prior)), means, covariances, n, rng)
+
+
+@mistake("sample_full", OWN_SEED)
+def same_correlated_pets_every_time(prior, means, covariances, n, rng):
+    return sample_full(prior, means, covariances, n, np.random.default_rng(42))
+
+
+@mistake("sample_full", EXACT_SHARES)
+def exact_shares_of_correlated_pets(prior, means, covariances, n, rng):
+    labels, noise = exact_labels(prior, n, rng), rng.standard_normal((n, means.shape[1], 1))
+    return means[labels] + (np.linalg.cholesky(covariances)[labels] @ noise)[..., 0], labels
 
 
 @also_right("sample_full")

@@ -7,3 +7,5 @@ IS_A_VARIANCE = "Is that argument a variance or a standard deviation? Which does
 MAXIMUM_LIKELIHOOD = "By what does the maximum-likelihood estimate divide? And the function that you call?"
 PRIOR_MISSING = "Would your result change if one class were a million times as common?"
 UNDERFLOW = "How small can a float be? Do you leave log space while the numbers are smaller than that?"
+OWN_SEED = "Does your function seed a generator each time that it is called? Which one is it given?"
+HUGE_ODDS = "What is exp(1000) as a float, and what is that divided by itself?"

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from autograder.catalogue import also_right, convention, mistake
-from reference.catalogue.hints import BASE_OF_THE_LOG, HARD_CODED, PRIOR_MISSING
+from reference.catalogue.hints import BASE_OF_THE_LOG, HARD_CODED, OWN_SEED, PRIOR_MISSING
 from reference.counting import count_values
 from reference.naive_bayes import estimate_log_probs, log_likelihoods, permute_pixels, sample_images
 
@@ -21,6 +21,11 @@ EQUIVALENT_MUTANTS = {
 
 def logs(dark, lit, denominator):
     return np.log(dark / denominator), np.log(lit / denominator)
+
+
+def added_below(right, smoothing):
+    """What this right function adds to a class's size, so that a mistake follows each convention."""
+    return smoothing / np.exp(right(np.zeros((1, 1, 1), np.uint8), np.array([0]), smoothing)[1].item()) - 1
 
 
 def only_lit_scores(images, log_p1):
@@ -91,9 +96,8 @@ def smoothing_on_the_numerator_only(images, labels, smoothing):
 @mistake("estimate_log_probs", "Does the handout smooth only some counts, or all of them?")
 def smoothing_on_zero_counts_only(images, labels, smoothing):
     dark, lit = count_values(images, labels)
-    return tuple(
-        np.log(np.where(c == 0, smoothing / (dark + lit + smoothing), c / (dark + lit))) for c in (dark, lit)
-    )
+    tables = zip((dark, lit), estimate_log_probs(images, labels, smoothing), strict=True)
+    return tuple(np.where(count == 0, table, np.log(count / (dark + lit))) for count, table in tables)
 
 
 @mistake("estimate_log_probs", "Does the handout smooth only some counts, or all of them?")
@@ -129,7 +133,7 @@ def denominator_smoothed_for_each_class(images, labels, smoothing):
 @mistake("estimate_log_probs", WHICH_DENOMINATOR)
 def denominator_of_all_images(images, labels, smoothing):
     dark, lit = count_values(images, labels)
-    return logs(dark + smoothing, lit + smoothing, len(images) + smoothing)
+    return logs(dark + smoothing, lit + smoothing, len(images) + added_below(estimate_log_probs, smoothing))
 
 
 @mistake("estimate_log_probs", WHICH_DENOMINATOR)
@@ -141,7 +145,9 @@ def unsmoothed_denominator_of_all_images(images, labels, smoothing):
 @mistake("estimate_log_probs", "Do all classes have the same number of images?")
 def classes_assumed_equal(images, labels, smoothing):
     dark, lit = count_values(images, labels)
-    return logs(dark + smoothing, lit + smoothing, len(images) / 10 + smoothing)
+    return logs(
+        dark + smoothing, lit + smoothing, len(images) / 10 + added_below(estimate_log_probs, smoothing)
+    )
 
 
 @mistake("estimate_log_probs", "Does an image light one of its 784 pixels, or decide on each by itself?")
@@ -165,6 +171,13 @@ def one_minus_the_log(images, labels, smoothing):
     return 1 - log_p1, log_p1
 
 
+@mistake("estimate_log_probs", "What does `counts[labels] += images` do when a label occurs twice?")
+def repeated_index_counts_once(images, labels, smoothing):
+    lit, sizes = np.zeros((10, 28, 28)), np.bincount(labels)[:, None, None]
+    lit[labels] += images
+    return logs(sizes - lit + smoothing, lit + smoothing, sizes + added_below(estimate_log_probs, smoothing))
+
+
 @mistake("estimate_log_probs", BASE_OF_THE_LOG)
 def tables_in_log10(images, labels, smoothing):
     return tuple(table / np.log(10) for table in estimate_log_probs(images, labels, smoothing))
@@ -173,13 +186,19 @@ def tables_in_log10(images, labels, smoothing):
 @mistake("estimate_log_probs", OVERFLOW)
 def counts_overflow_uint8(images, labels, smoothing):
     dark, lit = count_values(images, labels)
-    return logs(dark + lit - lit % 256 + smoothing, lit % 256 + smoothing, dark + lit + smoothing)
+    return logs(
+        dark + lit - lit % 256 + smoothing,
+        lit % 256 + smoothing,
+        dark + lit + added_below(estimate_log_probs, smoothing),
+    )
 
 
 @mistake("estimate_log_probs", OVERFLOW)
 def both_counts_overflow_uint8(images, labels, smoothing):
     dark, lit = count_values(images, labels)
-    return logs(dark % 256 + smoothing, lit % 256 + smoothing, dark + lit + smoothing)
+    return logs(
+        dark % 256 + smoothing, lit % 256 + smoothing, dark + lit + added_below(estimate_log_probs, smoothing)
+    )
 
 
 @mistake("estimate_log_probs", "Does your result change when the smoothing argument does?")
@@ -462,6 +481,11 @@ def normal_numbers_for_uniform(log_p1, digit, n, rng):
 @mistake("sample_images", "Which row of log_p1 belongs to the digit 0?")
 def digits_counted_from_one(log_p1, digit, n, rng):
     return sample_images(log_p1, (digit - 1) % 10, n, rng)
+
+
+@mistake("sample_images", OWN_SEED)
+def same_images_every_time(log_p1, digit, n, rng):
+    return sample_images(log_p1, digit, n, np.random.default_rng(42))
 
 
 @also_right("sample_images")

@@ -5,7 +5,14 @@ import math
 import numpy as np
 
 from autograder.catalogue import also_right, mistake
-from reference.catalogue.hints import CLASS_ORDER, IS_A_VARIANCE, MAXIMUM_LIKELIHOOD, PRIOR_MISSING, UNDERFLOW
+from reference.catalogue.hints import (
+    CLASS_ORDER,
+    HUGE_ODDS,
+    IS_A_VARIANCE,
+    MAXIMUM_LIKELIHOOD,
+    PRIOR_MISSING,
+    UNDERFLOW,
+)
 from reference.one_feature import decision_points, fit_gaussians, posterior_1d
 
 EVEN = np.array([0.5, 0.5])
@@ -67,6 +74,12 @@ def densities_underflow(x, prior, means, variances):
     return joint[:, 1] / joint.sum(axis=1)
 
 
+@mistake("posterior_1d", HUGE_ODDS)
+def odds_overflow(x, prior, means, variances):
+    odds = np.exp(np.diff(np.log(prior / variances**0.5) - (x[:, None] - means) ** 2 / (2 * variances)))
+    return odds / (1 + odds)
+
+
 @also_right("posterior_1d")
 def sigmoid_of_the_log_odds(x, prior, means, variances):
     scores = np.log(prior / variances**0.5) - (x[:, None] - means) ** 2 / (2 * variances)
@@ -93,12 +106,18 @@ def points_in_decreasing_order(prior, means, variances):
     return decision_points(prior, means, variances)[::-1]
 
 
+@mistake("decision_points", "If both classes have the same Gaussian, by what do you divide?")
+def equal_gaussians_unforeseen(prior, means, variances):
+    is_same = means[0] == means[1] and variances[0] == variances[1]
+    return [np.log(prior[0] / prior[1]) * np.inf] if is_same else decision_points(prior, means, variances)
+
+
 @also_right("decision_points")
 def quadratic_formula_into_a_tuple(prior, means, variances):
     a, b = np.diff(-0.5 / variances).item(), np.diff(means / variances).item()
     c = np.diff(np.log(prior / variances**0.5) - means**2 / variances / 2).item()
     if a == 0:
-        return -c / b
+        return -c / b if b else ()
     if b * b < 4 * a * c:
         return ()
     return tuple(sorted((-b + sign * math.sqrt(b * b - 4 * a * c)) / (2 * a) for sign in (-1, 1)))

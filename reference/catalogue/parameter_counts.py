@@ -27,6 +27,11 @@ def caret_for_a_power(num_pixels):
     return (2 ^ num_pixels) - 1, num_pixels
 
 
+@mistake("count_binary_parameters", "What does ^ do in Python?")
+def caret_without_brackets(num_pixels):
+    return 2 ^ num_pixels - 1, num_pixels
+
+
 @also_right("count_binary_parameters")
 def counts_as_floats(num_pixels):
     return [2.0**num_pixels - 1, float(num_pixels)]

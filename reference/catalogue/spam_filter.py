@@ -3,7 +3,7 @@
 import numpy as np
 
 from autograder.catalogue import also_right, mistake
-from reference.catalogue.hints import CLASS_ORDER, PRIOR_MISSING, UNDERFLOW
+from reference.catalogue.hints import CLASS_ORDER, HUGE_ODDS, PRIOR_MISSING, UNDERFLOW
 from reference.counting import count_values
 from reference.spam_filter import encode_emails, fit_spam_filter, smoothed_frequencies, spam_probability
 
@@ -81,6 +81,14 @@ def spam_comes_first(features, labels, alpha):
 
 
 @also_right("fit_spam_filter")
+def with_pythons_sum(features, labels, alpha):
+    sizes = np.bincount(labels)
+    return sizes / len(labels), [
+        (sum(features[labels == y]) + alpha) / (sizes[y] + 2 * alpha) for y in (0, 1)
+    ]
+
+
+@also_right("fit_spam_filter")
 def word_by_word(features, labels, alpha):
     columns = [features[labels == y].T for y in (0, 1)]
     probs = [[smoothed_frequencies(np.bincount(word, minlength=2), alpha)[1] for word in c] for c in columns]
@@ -110,6 +118,19 @@ def zero_times_log_zero(features, prior, word_probs):
     return spam_share(np.exp(scores - scores.max(axis=1, keepdims=True)))
 
 
-@also_right("spam_probability")
+@mistake("spam_probability", "Is a tiny probability the same as 0, once many other words are against it?")
 def clipped_away_from_zero(features, prior, word_probs):
-    return spam_probability(features, prior, word_probs.clip(1e-12, 1 - 1e-12)).astype(np.float32)
+    return spam_probability(features, prior, word_probs.clip(1e-12, 1 - 1e-12))
+
+
+@mistake("spam_probability", HUGE_ODDS)
+def spam_odds_overflow(features, prior, word_probs):
+    chances = np.where(features[:, None], word_probs, 1 - word_probs)
+    odds = np.exp(np.diff(np.log(prior) + np.log(chances).sum(axis=2)))
+    return odds / (1 + odds)
+
+
+@also_right("spam_probability")
+def sigmoid_in_float32(features, prior, word_probs):
+    chances = np.where(features[:, None], word_probs, 1 - word_probs).astype(np.float32)
+    return 1 / (1 + np.exp(-np.diff(np.log(prior) + np.log(chances).sum(axis=2))))

@@ -1,9 +1,12 @@
 """Failures teach, and a mistake costs once."""
 
+import re
+
+import nbformat
 import pytest
 
-from tests.support import FULL_MARKS, feedback, lost, upload
-from tools.synthetic import RIGHT, with_body
+from tests.support import FULL_MARKS, feedback, lost, run_in_kernel, upload
+from tools.synthetic import IMPORTS, RIGHT, notebook, with_body
 
 
 def counting(formula):
@@ -17,7 +20,7 @@ def counting(formula):
 
 def test_a_message_gives_input_worst_entry_and_hint(bundle):
     results = bundle.on_gradescope(upload(estimate_log_probs=counting("np.log(c / n)")))
-    message = next(row.output for row in results.tests if row.number == "3c.1")
+    message = next(row.output for row in results.tests if row.number == "3c.2")
     assert message.startswith("estimate_log_probs: log_p0[0, 0, ") and "is -inf, expected -1.66" in message
     assert "Input: images=<uint8 array of shape (47, 28, 28)>" in message
     assert message.endswith("Where does the smoothing constant enter?")
@@ -29,6 +32,11 @@ NAMED = {
     "smoothing_after_the_division": {"estimate_log_probs": counting("np.log(c / n + smoothing)")},
     "denominator_plus_ten": {
         "estimate_log_probs": counting("np.log((c + smoothing) / (n + 10)).astype('f4')")
+    },
+    "counts_overflow_uint8_with_textbook_smoothing": {
+        "estimate_log_probs": counting("np.log((c + smoothing) / (n + 2 * smoothing))").replace(
+            ".sum(0)", ".sum(0, np.uint8)"
+        )
     },
     "variance_taken_for_deviation": {
         "sample_normal": with_body("sample_normal", "return np.random.normal(mean, variance, n)")
@@ -74,9 +82,28 @@ def test_generic_slips_need_no_entry(bundle, function, body, hint):
     assert any(hint in row.output for row in results.tests if row.visibility == "visible")
 
 
+def test_a_message_names_the_right_value_that_is_nearest_and_a_samplers_moments(bundle):
+    off = counting("np.log((c + smoothing) / (n + 2.1 * smoothing))")
+    wide = with_body("sample_normal", "return mean + (9 + variance) ** 0.5 * rng.standard_normal(n)")
+    results = bundle.on_gradescope(upload(estimate_log_probs=off, sample_normal=wide))
+    assert "is -1.41099, expected -1.38629" in feedback(results, "3c")  # 0.5 / 2, not 0.5 / 1.5
+    assert re.search(r"mean -\d\.\d+ and variance 1[56]\.\d+, expected -5 and 7", feedback(results, "1c"))
+
+
+def test_a_failed_check_hands_its_case_to_the_notebook(student_folder):
+    dark_only = with_body("log_likelihoods", "return np.tile(log_p0.sum((1, 2)), (len(images), 1))")
+    first = nbformat.read(student_folder / "naive-bayes.ipynb", 4).cells[2].source
+    content = notebook([first, IMPORTS, dark_only])
+    call = 'arguments, result, expected = grader.case("3d.1")'
+    again = "print((log_likelihoods(**arguments) == result).all(), *np.round([result, expected], 2)[:, 1, 0])"
+    *_, card, _, printed = run_in_kernel(student_folder, content, 'grader.check("3d")', call, again)
+    assert call in card and "never uses its argument log_p1" in card
+    assert printed == "True -7.84 -47.8\n"
+
+
 def test_an_unknown_mistake_gets_no_hint(bundle):
     odd = {
-        "estimate_log_probs": counting("np.log((c + 0.3) / (n + 3))"),
+        "estimate_log_probs": counting("np.log((c + smoothing / 2) / (n + 3))"),
         "affine_mean": with_body("affine_mean", "return A @ (mean * c)"),
         "num_parameters": with_body("num_parameters", "return num_pixels + num_classes"),
     }

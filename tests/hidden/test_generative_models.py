@@ -16,6 +16,12 @@ def test_1a_mixed_scales(student):
     student.expect(student.log_posterior(np.log([0.9, 0.1]), log_conditionals), absolute=1e-3)
 
 
+def test_1a_distant_classes(student):
+    """Classes that are far apart"""
+    log_conditionals = np.array([[-5.0, -45.0, -900.0], [-3000.0, -2.0, -130.0]])
+    student.expect(student.log_posterior(np.log([0.3, 0.3, 0.4]), log_conditionals))
+
+
 def test_1a_impossible_class(student):
     """A class that an example rules out"""
     log_conditionals = np.array([[-1.0, -np.inf, -2.5]])
@@ -54,12 +60,14 @@ def test_2b_two_points(student):
 def test_2b_far_away(student):
     """Points at which both densities are too small for a float"""
     student.expect(student.posterior_1d(np.array([-70, 0.2, 0.6, 60, 90]), *model(0.4, [0, 1], [0.8, 0.8])))
+    student.expect(student.posterior_1d(np.array([-900, 0.4, 900]), *model(0.4, [0, 1], [0.5, 0.5])))
 
 
 def test_2c_two_points(student):
     """Two points, whichever class is the wide one"""
     student.expect(student.decision_points(*model(0.35, [3, 5.5], [2, 0.3])))
     student.expect(student.decision_points(*model(0.6, [-1, -2], [0.5, 6])))
+    student.expect(student.decision_points(*model(0.3, [0, 1], [1, 1.005])), relative=0.01)
 
 
 def test_2c_one_point(student):
@@ -72,6 +80,12 @@ def test_2c_no_point(student):
     """A class so rare that it never wins, and the same class less rare"""
     student.expect(student.decision_points(*model(0.01, [0, 0.5], [4, 1])))
     student.expect(student.decision_points(*model(0.45, [0, 0.5], [4, 1])))
+
+
+def test_2c_equal_means(student):
+    """Equal means, with equal variances and with unequal ones"""
+    student.expect(student.decision_points(*model(0.8, [3, 3], [0.5, 0.5])))
+    student.expect(student.decision_points(*model(0.5, [3, 3], [0.5, 4])))
 
 
 PRIOR, MEANS, COVARIANCES = clouds.model(310, [0.5, 0.2, 0.3], 3)
@@ -112,6 +126,7 @@ def test_3a_independent_features(student):
 
 def test_3a_independent_examples(student):
     """Examples are independent"""
+    draws.expect_random_counts(lambda rng: student.sample_diagonal(PRIOR, MEANS, DEVIATIONS, 400, rng)[1])
     sample = student.sample_diagonal(PRIOR, MEANS, DEVIATIONS, 10_000, np.random.default_rng(340))
     expect_independent_examples(student, sample)
 
@@ -132,6 +147,7 @@ def test_3b_correlations(student):
 
 def test_3b_independent_examples(student):
     """Examples are independent, and strongly correlated features stay so"""
+    draws.expect_random_counts(lambda rng: student.sample_full(PRIOR, MEANS, COVARIANCES, 400, rng)[1])
     covariances = np.array([np.full((3, 3), 3.8) + 0.2 * np.eye(3)] * 3)
     sample = student.sample_full(PRIOR, MEANS, covariances, 10_000, np.random.default_rng(370))
     expect_independent_examples(student, sample)
@@ -186,40 +202,51 @@ def test_5b_extremes(student):
 
 def test_5c_smoothed(student):
     """Weak smoothing, and strong"""
-    features, labels = inputs.bits(510, 12, 5), inputs.shuffled_labels(511, [9, 3])
+    features, labels = inputs.words(510, 12, 5), inputs.shuffled_labels(511, [9, 3])
     student.expect(student.fit_spam_filter(features, labels, 0.2))
     student.expect(student.fit_spam_filter(features, labels, 30.0))
 
 
 def test_5c_unsmoothed(student):
     """No smoothing"""
-    student.expect(student.fit_spam_filter(inputs.bits(520, 6, 8), inputs.shuffled_labels(521, [2, 4]), 0.0))
+    student.expect(student.fit_spam_filter(inputs.words(520, 6, 8), inputs.shuffled_labels(521, [2, 4]), 0.0))
 
 
 def test_5c_many_emails(student):
     """Hundreds of emails"""
     student.expect(
-        student.fit_spam_filter(inputs.bits(530, 500, 2, share=0.9), inputs.shuffled_labels(531, [400, 100]))
+        student.fit_spam_filter(inputs.words(530, 500, 2, share=0.9), inputs.shuffled_labels(531, [400, 100]))
     )
 
 
 def test_5d_small_vocabulary(student):
     """Present and absent words, and the prior"""
     word_probs = 0.5 + inputs.numbers(540, 2, 6) / 8
-    student.expect(student.spam_probability(inputs.bits(541, 8, 6), np.array([0.75, 0.25]), word_probs))
+    student.expect(student.spam_probability(inputs.words(541, 8, 6), np.array([0.75, 0.25]), word_probs))
 
 
 def test_5d_unsmoothed(student):
     """Words that rule a class out"""
-    features = np.array([[1, 0, 1], [0, 0, 1], [1, 1, 0], [1, 0, 0]], dtype=np.uint8)
+    features = np.array([[1, 0, 1], [0, 0, 1], [1, 1, 0], [1, 0, 0]])
     word_probs = np.array([[0.5, 0.0, 0.3], [1.0, 0.4, 0.6]])
     student.expect(student.spam_probability(features, np.array([0.3, 0.7]), word_probs))
+
+
+def test_5d_certainty(student):
+    """Overwhelming evidence either way, and an absent word that outweighs it"""
+    word_probs = np.array([[0.2] * 1000, [0.8] * 1000])
+    features = np.array([[1] * 1000, [0] * 1000, [1, 0] * 500])
+    student.expect(student.spam_probability(features, np.array([0.7, 0.3]), word_probs), absolute=5e-3)
+    word_probs = np.array([[1.0, *[0.9] * 90], [0.5, *[0.1] * 90]])
+    student.expect(
+        student.spam_probability(np.array([[0, *[1] * 90], [1] * 91]), np.array([0.5, 0.5]), word_probs)
+    )
 
 
 def test_5d_large_vocabulary(student):
     """A vocabulary of 2,000 words"""
     word_probs = 0.5 + inputs.numbers(550, 2, 2000) / 250
-    result = student.spam_probability(inputs.bits(551, 5, 2000, share=0.5), np.array([0.2, 0.8]), word_probs)
+    result = student.spam_probability(inputs.words(551, 5, 2000, share=0.5), np.array([0.2, 0.8]), word_probs)
     student.expect(result, absolute=5e-3)
 
 
@@ -234,7 +261,9 @@ def test_6a_shared(student):
 
 
 def test_6a_diagonal(student):
-    """Diagonal covariances"""
+    """Diagonal covariances, and tiny ones"""
+    features, labels = clouds.points(635, [6, 5], 2)
+    student.expect(student.fit_gda(features / 1000, labels, "diagonal"))
     student.expect(student.fit_gda(*clouds.points(630, [8, 4], 4), "diagonal"))
 
 
@@ -263,6 +292,12 @@ def test_6b_one_feature(student):
 def test_6b_far_away(student):
     """Densities that are too small for a float"""
     student.expect(log_density(student, 660, 6, 3, scale=60))
+
+
+def test_6b_narrow(student):
+    """Features with tiny variances"""
+    features, covariance = inputs.numbers(665, 3, 4) / 1000, inputs.covariance(666, 4) / 1e6
+    student.expect(student.gaussian_log_density(features, np.zeros(4), covariance))
 
 
 def test_6c_two_classes(student):

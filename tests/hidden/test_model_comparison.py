@@ -11,10 +11,11 @@ def test_1a_value(student):
 
 
 def test_1b_smoothing(student):
-    """Another smoothing constant, and a second fit"""
+    """Another smoothing constant, a second fit, and a second model"""
     model = student.NaiveBayes(alpha=2.5)
     model.fit(*inbox.emails(1, 20))
     model.fit(*inbox.emails(2, 13))
+    student.NaiveBayes().fit(*inbox.emails(7, 11))
     student.expect(model.word_probs)
     student.expect(model.prior)
 
@@ -43,10 +44,16 @@ def test_2a_valley(student, steps):
     student.expect_unchanged(start)
 
 
+def test_2a_every_step(student):
+    """Every step is taken, be it tiny or uphill"""
+    student.expect(student.gradient_descent(valley, np.array([1e-3, -2e-3]), 1e4, 20), absolute=1e-6)
+    student.expect(student.gradient_descent(valley, np.array([1.0, 0.5]), 0.55, 2))
+
+
 def test_2a_zero_rate(student):
     """A rate of 0 is refused"""
     with pytest.raises(ValueError):
-        student.gradient_descent(valley, np.ones(2), 0, 5)
+        student.gradient_descent(valley, np.ones(2), 0, 0)
 
 
 def test_3a_errors(student):
@@ -56,9 +63,16 @@ def test_3a_errors(student):
 
 def test_3b_points(student):
     """The lines pass through the table's points"""
-    table = pd.DataFrame({"a": [3.0, 1, 2], "b": [5.0, 4, 6], "c": [0.0, 9, 7]}, index=[2, 8, 50])
-    lines = [line.get_xydata().tolist() for line in student.plot_curves(table).get_lines()]
+    table = pd.DataFrame({"b": [3.0, 1, 2], "a": [5.0, 4, 6], "c": [0.0, 9, 7]}, index=[2, 8, 50])
+    axes = student.plot_curves(table)
+    lines = [line.get_xydata().tolist() for line in axes.get_lines()]
     student.expect(sorted(points for points in lines if len(points) == len(table)), name="the lines")
+    colours = {str(line.get_color()): line.get_xydata().tolist() for line in axes.get_lines()}
+    assert axes.get_legend() is not None, "add a legend."
+    for text, key in zip(axes.get_legend().get_texts(), axes.get_legend().get_lines(), strict=False):
+        if len(colours) == len(lines) and (name := text.get_text()) in table:
+            named = [y for _, y in colours.get(str(key.get_color()), [])]
+            assert named == list(table[name]), f"the legend gives the name {name!r} to another column's line."
 
 
 def test_3c_value(student):

@@ -33,6 +33,7 @@ def test_1b_narrow(student):
     """Variances below 1"""
     student.expect(student.standardize(0.3, 0.04))
     student.expect(student.standardize(-7.0, 0.5))
+    student.expect(student.standardize(0.002, 1e-8))
 
 
 def test_1b_partly_standard(student):
@@ -58,7 +59,8 @@ def test_1c_wide(student):
 
 
 def test_1c_independence(student):
-    """Draws near and far are independent"""
+    """Draws near and far are independent, and so are calls"""
+    draws.expect_fresh(lambda rng: student.sample_normal(4.0, 2.0, 21, rng))
     draws.expect_independent(
         student, sample(student, 1.5, 2.0, 50_000) < 1.5, 0.5, "draws both lie below the mean"
     )
@@ -105,6 +107,9 @@ def test_2b_one_row(student):
     """A single output"""
     student.expect(affine_covariance(student, 230, 1, 4))
     student.expect(affine_covariance(student, 240, 1, 1))
+    student.expect(
+        student.affine_covariance(np.array([[2.0, 1.0]]), np.array([[1.0, 2], [2, 4]]), np.ones(2))
+    )
 
 
 def test_3a_mnist(student):
@@ -176,6 +181,7 @@ def test_3d_predict_close_calls(student):
 def test_3d_predict_unlikely_images(student):
     """Predictions for images that fit no class"""
     student.expect(student.predict(digits.images(450, 10), *digits.tables(451, spread=6)))
+    student.expect(student.predict(digits.first_pixels_lit(0, 700, 784), *digits.plain_tables()))
 
 
 def test_3d_predict_one_image(student):
@@ -227,11 +233,14 @@ def test_3f_unlikely_images(student):
     """A strong prior, on images that fit no class"""
     log_prior = -30.0 * np.array([4, 9, 1, 7, 0, 3, 8, 2, 6, 5])
     student.expect(student.predict_map(digits.images(640, 10), *digits.tables(641, spread=6), log_prior))
+    student.expect(
+        student.predict_map(digits.first_pixels_lit(0, 700, 784), *digits.plain_tables(), log_prior)
+    )
 
 
 def test_3g_rows(student):
     """Rare, likely and certain pixels"""
-    log_p1 = digits.banded_table([0.02, 0.3, 0.6, 1.0, 0.85])
+    log_p1 = digits.banded_table([0.02, 0.3, 0.6, 1.0, 0.85, 0.0001])
     lit = digits.sampled(student, log_p1, 7, 240)
     # The 28 pixels of a row share one probability, so together they make a sharper test.
     by_row = lit.transpose(0, 2, 1).reshape(-1, 28)
@@ -247,7 +256,8 @@ def test_3g_digits(student):
 
 
 def test_3g_independence(student):
-    """Images, rows and pixels are independent"""
+    """Calls, images, rows and pixels are independent"""
+    draws.expect_fresh(lambda rng: student.sample_images(digits.banded_table([0.4]), 5, 2, rng))
     lit = digits.sampled(student, digits.banded_table([0.4]), 3, 30)
     for axis, name in enumerate(("images", "rows", "columns")):
         along = np.moveaxis(lit, axis, -1).ravel()

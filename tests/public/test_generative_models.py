@@ -1,5 +1,7 @@
 """Public checks. `student.expect(value)` compares with an output recorded from the model solution."""
 
+from functools import partial
+
 import numpy as np
 
 from fixtures import clouds, draws, emails, inputs, iris, pets
@@ -16,6 +18,11 @@ def test_1a_tiny_conditionals(student):
     student.expect(
         student.log_posterior(np.log([0.5, 0.3, 0.2]), inputs.numbers(1, 2, 3) - 900), absolute=1e-3
     )
+
+
+def test_1a_tiny_posterior(student):
+    """A posterior that is too small for a float"""
+    student.expect(student.log_posterior(np.log([0.5, 0.5]), np.array([[-1.0, -1001.0]])), [[0, -1000]])
 
 
 def test_2a_worked_example(student):
@@ -39,20 +46,22 @@ def test_2b_near_the_means(student):
 
 
 def test_2b_far_away(student):
-    """Points far from both means"""
+    """Points far from both means, whichever class wins there"""
+    student.expect(student.posterior_1d(np.array([1.0, 100.0]), *(a[::-1].copy() for a in NARROW_AND_WIDE)))
     student.expect(student.posterior_1d(np.array([-100.0, 1.5, 100.0]), *NARROW_AND_WIDE))
+
+
+def test_2c_worked_example(student):
+    """Equal variances and equal priors, then equal Gaussians"""
+    student.expect(
+        student.decision_points(np.array([0.5, 0.5]), np.array([1.0, 5.0]), np.array([2.0, 2.0])), [3]
+    )
+    student.expect(student.decision_points(np.array([0.3, 0.7]), np.array([1.0, 1.0]), np.array([2.0, 2.0])))
 
 
 def test_2c_two_points(student):
     """A narrow class inside a wide one"""
     student.expect(student.decision_points(*NARROW_AND_WIDE))
-
-
-def test_2c_equal_variances(student):
-    """Equal variances and equal priors"""
-    student.expect(
-        student.decision_points(np.array([0.5, 0.5]), np.array([1.0, 5.0]), np.array([2.0, 2.0])), [3]
-    )
 
 
 def test_3a_classes(student):
@@ -75,6 +84,13 @@ def test_3a_features(student):
     draws.expect_normal(student, length - weight, 0, 50, "dogs' lengths less their weights")
 
 
+def test_3a_fresh_draws(student):
+    """Each call gives new pets, and other numbers of cats and dogs"""
+    sample = partial(student.sample_diagonal, pets.PRIOR, pets.MEANS, pets.DEVIATIONS, 400)
+    draws.expect_fresh(lambda rng: sample(rng)[0])
+    draws.expect_random_counts(lambda rng: sample(rng)[1])
+
+
 def test_3b_correlated_dogs(student):
     """Long dogs are heavy dogs"""
     features, labels = student.sample_full(
@@ -84,6 +100,13 @@ def test_3b_correlated_dogs(student):
     length, weight = features[labels == 1].T
     draws.expect_normal(student, weight, 20, 25, "dogs' weights")
     draws.expect_normal(student, length - weight, 0, 6, "dogs' lengths less their weights")
+
+
+def test_3b_fresh_draws(student):
+    """Each call gives new pets, and other numbers of cats and dogs"""
+    sample = partial(student.sample_full, pets.PRIOR, pets.MEANS, pets.COVARIANCES, 400)
+    draws.expect_fresh(lambda rng: sample(rng)[0])
+    draws.expect_random_counts(lambda rng: sample(rng)[1])
 
 
 def test_4a_three_pixels(student):
@@ -114,33 +137,47 @@ def test_5b_worked_example(student):
 
 def test_5c_worked_example(student):
     """A worked example"""
-    features = np.array([[1, 0, 0], [1, 1, 0], [0, 1, 0], [0, 0, 0]], dtype=np.uint8)
+    features = np.array([[1, 0, 0], [1, 1, 0], [0, 1, 0], [0, 0, 0]])
     fit = student.fit_spam_filter(features, np.array([1, 1, 1, 0]), 0.5)
     student.expect(fit, ([0.25, 0.75], [[0.25, 0.25, 0.25], [0.625, 0.625, 0.125]]))
 
 
 def test_5c_default_smoothing(student):
     """Seven emails, and the default smoothing"""
-    student.expect(student.fit_spam_filter(inputs.bits(2, 7, 10), emails.LABELS))
+    student.expect(student.fit_spam_filter(inputs.words(2, 7, 10), emails.LABELS))
 
 
 def test_5d_worked_example(student):
     """A worked example"""
-    features, word_probs = np.array([[1, 0], [0, 1]], dtype=np.uint8), np.array([[0.2, 0.5], [0.8, 0.25]])
+    features, word_probs = np.array([[1, 0], [0, 1]]), np.array([[0.2, 0.5], [0.8, 0.25]])
     student.expect(student.spam_probability(features, np.array([0.6, 0.4]), word_probs), [0.8, 1 / 13])
 
 
 def test_5d_unsmoothed(student):
     """Probabilities of exactly 0 and 1"""
-    features, word_probs = np.array([[0, 1], [1, 1]], dtype=np.uint8), np.array([[0.25, 0.5], [1.0, 0.5]])
+    features, word_probs = np.array([[0, 1], [1, 1]]), np.array([[0.25, 0.5], [1.0, 0.5]])
     student.expect(student.spam_probability(features, np.array([0.5, 0.5]), word_probs), [0, 0.8])
+
+
+def test_5d_ruled_out(student):
+    """One word rules spam out, whatever a hundred others say"""
+    word_probs = np.array([[0.5, *[0.1] * 100], [0.0, *[0.9] * 100]])
+    features = np.array([[1] * 101, [0, *[1] * 100]])
+    student.expect(student.spam_probability(features, np.array([0.5, 0.5]), word_probs), [0, 1])
 
 
 def test_5d_large_vocabulary(student):
     """A vocabulary of 1,500 words"""
     word_probs = 0.5 + inputs.numbers(3, 2, 1500) / 200
-    result = student.spam_probability(inputs.bits(4, 3, 1500), np.array([0.5, 0.5]), word_probs)
+    result = student.spam_probability(inputs.words(4, 3, 1500), np.array([0.5, 0.5]), word_probs)
     student.expect(result, absolute=5e-3)
+
+
+def test_6a_worked_example(student):
+    """A worked example"""
+    features, labels = np.array([[0.0, 0], [2, 4], [5, 1], [5, 4], [8, 1]]), np.array([0, 0, 1, 1, 1])
+    expected = [0.4, 0.6], [[1, 2], [6, 2]], [[[1, 2], [2, 4]], [[2, -1], [-1, 2]]]
+    student.expect(student.fit_gda(features, labels, "full"), expected)
 
 
 def test_6a_full(student):
@@ -158,6 +195,14 @@ def test_6a_diagonal(student):
     student.expect(student.fit_gda(*clouds.points(5, [4, 7], 2), "diagonal"))
 
 
+def test_6b_worked_example(student):
+    """A worked example"""
+    density = student.gaussian_log_density(
+        np.array([[1.0, 0], [3, 3]]), np.array([1.0, 0]), np.diag([4.0, 9])
+    )
+    student.expect(density, -np.log(12 * np.pi) - np.array([0, 1]))
+
+
 def test_6b_near_the_mean(student):
     """Points near the mean"""
     student.expect(
@@ -170,6 +215,12 @@ def test_6b_far_away(student):
     student.expect(
         student.gaussian_log_density(np.array([[90.0, -70.0]]), inputs.numbers(7, 2), inputs.covariance(8, 2))
     )
+
+
+def test_6c_worked_example(student):
+    """A point halfway between two Gaussians, and one at each mean"""
+    model = np.array([0.25, 0.75]), np.array([[0.0, 0], [2, 0]]), np.array([np.eye(2), np.eye(2)])
+    student.expect(student.gda_posterior(np.array([[1.0, 0], [0, 0], [2, 0]]), *model))
 
 
 def test_6c_three_classes(student):

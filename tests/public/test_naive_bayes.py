@@ -44,6 +44,11 @@ def test_1c_independence(student):
     draws.expect_independent(student, sample < 2, 0.5, "draws both lie below the mean")
 
 
+def test_1c_fresh_draws(student):
+    """Each call gives new draws"""
+    draws.expect_fresh(lambda rng: student.sample_normal(0.0, 1.0, 20, rng))
+
+
 def test_2a_worked_example(student):
     """A worked example"""
     A, mean, c = np.array([[1.0, 2.0], [0.0, 3.0]]), np.array([1.0, 2.0]), np.array([3.0, -1.0])
@@ -72,6 +77,12 @@ def test_3a_small_model(student):
     student.expect(student.num_parameters(5, 3))
 
 
+def test_3c_worked_example(student):
+    """A worked example"""
+    note = "Class 0 has two images, and one of them lights pixel [0, 0]. Each other class has one dark image."
+    student.expect(student.estimate_log_probs(*digits.plain_training_set(), 0.5), note=note)
+
+
 def test_3c_uneven_classes(student):
     """Classes of different sizes"""
     note = (
@@ -88,6 +99,12 @@ def test_3c_other_smoothing(student):
 def test_3c_large_class(student):
     """A class of 300 images"""
     student.expect(student.estimate_log_probs(*digits.training_set(3, [300, *UNEVEN[1:]])))
+
+
+def test_3d_worked_example(student):
+    """A worked example"""
+    note = "The images light 0 and 4 pixels. In class y, log_p0 is -(y + 1) / 100 and log_p1 is y - 10."
+    student.expect(student.log_likelihoods(digits.first_pixels_lit(0, 4), *digits.plain_tables()), note=note)
 
 
 def test_3d_log_likelihoods(student):
@@ -127,7 +144,10 @@ def test_3e_mnist(student):
 
 
 def test_3f_prior(student):
-    """The prior of uneven classes"""
+    """The prior of twelve labels, and of uneven classes"""
+    student.expect(
+        student.estimate_log_prior(np.array([0, 0, *range(10)])), np.log([3, *[1] * 9]) - np.log(12)
+    )
     student.expect(student.estimate_log_prior(inputs.shuffled_labels(1, UNEVEN)))
 
 
@@ -142,6 +162,11 @@ def test_3g_frequencies(student):
     log_p1 = digits.banded_table([0.1, 0.45, 0.9])
     lit = digits.sampled(student, log_p1, 4, 200)
     student.expect_frequency(lit, np.exp(log_p1[4]), "images light pixel [{index}]")
+
+
+def test_3g_fresh_draws(student):
+    """Each call gives new images"""
+    draws.expect_fresh(lambda rng: student.sample_images(digits.banded_table([0.5]), 2, 1, rng))
 
 
 def test_3g_independence(student):
