@@ -216,6 +216,7 @@ def _add_grade_arguments(grade: Callable[..., object]) -> None:
     grade(
         "--student", metavar="WHO", help="the submission is this one student's: an id, a name or a new name"
     )
+    grade("--remove", action="append", metavar="WHO", help="take out a row that was added by mistake")
     grade(
         "--class",
         dest="are_classes",

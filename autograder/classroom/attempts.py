@@ -11,14 +11,26 @@ MAX_TRIED = 5
 
 
 def choices(files: list[File]) -> Iterator[dict[str, File]]:
-    """First all files. If those cannot be graded together, each attempt alone, from the latest back."""
-    yield _latest(files)
+    """First all current files. If those cannot be graded together, each attempt alone, the latest first."""
+    yield _latest([file for file in files if file.order >= 0])
+    files = [file._replace(order=abs(file.order)) for file in files]
     attempts = [file for file in files if is_main(file.name)] or [
         file for file in files if is_work(file.name)
     ]
     orders = sorted({file.order for file in attempts}, reverse=True)
     for order in orders[:MAX_TRIED] if len(orders) > 1 else ():
         yield _latest([file for file in files if file.order == order or file not in attempts])
+
+
+def carried_over(earlier: list[File], new: list[File], is_later: bool) -> list[File]:
+    """What a student's earlier files add to a new upload: a helper or an image, and work to fall back on."""
+    given = {(file.order, file.name) for file in new}
+    kept = [file for file in earlier if (abs(file.order), file.name) not in given]
+    if not (is_later and any(is_main(file.name) for file in new)):
+        return kept
+    attempts = sorted((file for file in kept if is_main(file.name)), key=lambda file: -abs(file.order))
+    superseded = [file._replace(order=-abs(file.order)) for file in attempts[: MAX_TRIED - 1]]
+    return [file for file in kept if not is_main(file.name)] + superseded
 
 
 def _latest(files: list[File]) -> dict[str, File]:

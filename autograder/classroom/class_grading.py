@@ -18,11 +18,13 @@ from autograder.classroom.gradebook.folder import GRADING_LOCK
 from autograder.classroom.gradebook.opening import adopt_bundle, open_gradebook
 from autograder.classroom.gradebook.records import DUE, Due, Student
 from autograder.classroom.gradebook.roster import read_roster
+from autograder.classroom.gradebook.scores import score_of
 from autograder.classroom.gradebook.summary import digest
 from autograder.classroom.outputs.publishing import publish
 from autograder.classroom.pool import Job, grade_all
 from autograder.classroom.request import Request
 from autograder.classroom.upload_grader import Task
+from autograder.classroom.wrong_download import refuse_other_homework
 from autograder.errors import UsageError
 from autograder.homework import Homework
 from autograder.judge.wording import printable
@@ -48,13 +50,17 @@ def grade_class(request: Request, homework: Homework, launcher: Launcher) -> Out
             raise UsageError(
                 f"{out} holds a class of {book.homework.name}. Choose another --out for {homework.name}."
             )
-        enrolment, remarks = _enrol(request, book, homework, grader)
+        before = _finals(book) if grader != book.grader else {}
+        enrolment, remarks = _enrol(request, book, homework, grader, launcher)
         tasks = _tasks(book)
         try:
             _grade(request, tasks, launcher)
         finally:
             book.announce()
         lines = publish(book)
+    after = _finals(book) if before else {}
+    if moved := sum(after.get(number) != final for number, final in before.items()):
+        remarks.append(f"{moved} final scores are no longer what they were with the earlier bundle.")
     uploads = {
         student.upload.folder: book.summary(student) for student in book.students.values() if student.upload
     }
@@ -88,7 +94,9 @@ def _grader_name(bundle: Path, homework: Homework) -> str:
     return digest(bundle.read_bytes() + harness + repr((sys.version, sorted(versions.items()))).encode())
 
 
-def _enrol(request: Request, book: Gradebook, homework: Homework, grader: str) -> tuple[Enrolment, list[str]]:
+def _enrol(
+    request: Request, book: Gradebook, homework: Homework, grader: str, launcher: Launcher
+) -> tuple[Enrolment, list[str]]:
     """Stores all that the arguments say, or nothing. Also returns what to tell of it."""
     roster = read_roster(request.roster) if request.roster else None
     due = Due(due_date(request.due)) if request.due is not None else None
@@ -96,13 +104,19 @@ def _enrol(request: Request, book: Gradebook, homework: Homework, grader: str) -
     known: dict[str, int | None] = {entry.key: None for entry in (roster.entries if roster else ())}
     known |= {s.key: s.upload.order if s.upload else None for s in book.students.values()}
     arguments = Arguments(homework, known, request.are_classes)
-    for upload in [] if request.student else arguments.uploads(request.submissions):
+    uploads = [] if request.student else arguments.uploads(request.submissions)
+    refuse_other_homework(uploads, homework, launcher)
+    for upload in uploads:
         enrolment.add(upload)
     enrolment.list_on_roster(roster.entries if roster else [])
     if request.student:
         enrolment.assign(one_upload(request.submissions, request.student), request.student)
+    for who in request.remove or ():
+        enrolment.remove(who)
     if not enrolment.students:
         raise UsageError("There is nothing to grade. Name the students' files, or a class's download.")
+    added = [s for number, s in enrolment.students.items() if book.students and number not in book.students]
+    is_policy_new = bool(book.grader) and book.homework.policy.late_penalty != homework.policy.late_penalty
     with book.database.transaction():
         adopt_bundle(book, request.bundle, homework, grader)
         if roster:
@@ -112,7 +126,9 @@ def _enrol(request: Request, book: Gradebook, homework: Homework, grader: str) -
     book.refresh()
     remarks = [
         *arguments.remarks,
-        *_naming("Now known to be a class, and no longer listed as a student:", enrolment.split_up),
+        *["This bundle's late penalty differs from the last one's, and now applies to all."] * is_policy_new,
+        *_naming("New in the class:", added),
+        *_naming("No longer a row of its own:", enrolment.removed),
         *_naming("A new upload replaced the earlier one of", enrolment.replaced),
         *_naming("Another upload stands, and not the one given now, for", enrolment.passed_over),
     ]
@@ -124,6 +140,11 @@ def _enrol(request: Request, book: Gradebook, homework: Homework, grader: str) -
         )
         remarks.append(f"Due {due.time.isoformat(' ', 'minutes')}.{unused}")
     return enrolment, remarks
+
+
+def _finals(book: Gradebook) -> dict[int, float | str]:
+    finals = {number: score_of(book, student).final for number, student in book.students.items()}
+    return {number: final for number, final in finals.items() if final is not None}
 
 
 def _tasks(book: Gradebook) -> list[Task]:
@@ -151,12 +172,15 @@ def _grade(request: Request, tasks: list[Task], launcher: Launcher) -> None:
 
 def _code_scores(book: Gradebook, named: list[Student]) -> Iterator[str]:
     uploads = {student.upload.folder: student for student in named if student.upload}
-    for folder, student in uploads.items() if len(uploads) <= LISTED else ():
+    if not 0 < len(uploads) <= LISTED:
+        return
+    yield "The autograder's scores, for code alone:"
+    for folder, student in uploads.items():
         if summary := book.summary(student):
             reason = "".join(summary.review[:1]).partition("\n")[0]
             yield f"{folder}: {summary.score:g} / {book.homework.required_points:g}  {reason}".rstrip()
 
 
 def _naming(text: str, students: list[Student]) -> list[str]:
-    names = "; ".join(student.name for student in students[:5])
+    names = "; ".join(student.label for student in students[:5])
     return [f"{text} {names}" + f" and {len(students) - 5} more" * (len(students) > 5) + "."] * bool(students)

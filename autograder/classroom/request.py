@@ -18,6 +18,7 @@ class Request(NamedTuple):
     due: str | None = None
     student: str | None = None
     are_classes: bool = False
+    remove: list[str] | None = None
 
     @property
     def secrets(self) -> list[Path]:

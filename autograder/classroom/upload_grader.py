@@ -81,7 +81,7 @@ class UploadGrader:
         def inspect(submission: Submission) -> None:
             nonlocal file_digest
             file_digest = digest(submission.path.read_bytes()) if submission.attempted else ""
-            review.extend(submission.doubts)
+            review.extend(f"Graded {submission.name}. {doubt}" for doubt in submission.doubts)
             missing.extend(_missing_modules(submission, self._homework))
             try:
                 answers.update(answers_html(submission, self._homework))

@@ -22,6 +22,10 @@ IMPORT = re.compile(r"^[ \t]*(?:import|from|%run) +([\w./, ]+)", re.MULTILINE)
 RUN = re.compile(r"""^[ \t]*%run +(?:-\w+ +)*(?:"([^"\n]+)"|'([^'\n]+)'|(\S+))""", re.MULTILINE)
 
 
+class OtherHomework(Refusal):
+    """The upload answers another homework of the course."""
+
+
 class Submission(Struct):
     name: str
     path: Path
@@ -247,7 +251,7 @@ def _refuse_other_homework(candidate: _Candidate, homework: Homework) -> None:
     own = defined.intersection(homework.answers)
     for other, functions in homework.others.items():
         if own.issubset(functions) and len(defined.intersection(functions)) > len(own):
-            raise Refusal(
+            raise OtherHomework(
                 f"{candidate.name} is the {other} homework, but this is the autograder for {homework.name}. "
                 f"Hand in {homework.name}.ipynb here."
             )

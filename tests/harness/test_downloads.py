@@ -179,7 +179,7 @@ def test_files_of_one_name_are_different_people(tmp_path):
 
 def test_sections_are_not_students(packed):
     with pytest.raises(UsageError, match="Pass those folders"):
-        read(packed([f"section {s}/{name}/hw.ipynb" for s in "ABC" for name in ("ames", "bell", "cruz")]))
+        read(packed([f"section {s}/{name}/hw.ipynb" for s in "ABC" for name in ("ames", "bell")]))
 
 
 def test_a_cut_off_download_is_no_student(tmp_path):

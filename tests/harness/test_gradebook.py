@@ -77,7 +77,7 @@ def test_an_unmarked_answer_is_never_a_0(graded_class):
 def test_identical_work_is_flagged_to_the_instructor_alone(graded_class, marked_bundle):
     grade(marked_bundle, graded_class, "a.ipynb", "b.ipynb", files={"a.ipynb": SOLVED, "b.ipynb": SOLVED})
     review = column(graded_class, "review")
-    assert "The same long answer to 1a as eng." in review["diaz"] and "same file as b" in review["a"]
+    assert "The same long answer to 1a as eng (105)." in review["diaz"] and "same file as b" in review["a"]
     assert "1a" not in review["ames"] and "eng" not in feedback_text(graded_class, "diaz_104").split()
 
 
@@ -94,8 +94,50 @@ def test_a_late_upload_adds_or_updates_and_an_old_download_undoes_nothing(
     )
     assert "Graded 0, and kept 7" in grade(marked_bundle, graded_class, "submissions.zip")
     bell = rows(graded_class / "grades/grades.csv")[1]
-    assert (bell["code"], bell["written"], bell["status"]) == ("116", "2", "changed since it was decided: 1a")
+    assert (bell["code"], bell["written"], bell["final"]) == ("116", "2", "")
+    assert bell["status"] == "changed since it was decided: 1a"
     assert sorted(on_canvas(graded_class)) == ["101", "103", "104", "105", "106"]
+
+
+def test_a_broken_attempt_in_a_later_download_leaves_the_earlier_one(graded_class, marked_bundle):
+    late = {"bell_102_5100_hw-1.ipynb": SOLVED[:900], "ames_LATE_101_5101_notes.pdf": b"%PDF"}
+    grade(
+        marked_bundle, graded_class, "late.zip", files={"late.zip": {**late, "gray_107_5102_hw.ipynb": WRONG}}
+    )
+    assert "Graded 0" in grade(marked_bundle, graded_class, "submissions.zip", "late.zip")
+    code, review = column(graded_class, "code"), column(graded_class, "review")
+    assert (code["ames"], code["bell"]) == ("116", "108")
+    assert "hw.ipynb is the latest" in review["bell"] and "has no notebook" in review["ames"]
+
+
+def test_another_homeworks_download_changes_nothing(graded_class, marked_bundle, dist):
+    other = (dist / "generative-models/solution.ipynb").read_bytes()
+    files = {"next.zip": {"ames_101_6001_hw.ipynb": other, "gray_107_6002_hw.ipynb": other}}
+    assert "another homework" in grade(marked_bundle, graded_class, "next.zip", files=files, code=2)
+    assert "Graded 0, and kept 6" in grade(marked_bundle, graded_class)
+
+
+def test_an_override_waits_when_its_points_change(graded_class, marked_bundle):
+    imported(
+        graded_class, ALL_MARKED.replace("value", "value,reason") + "101,final,100,Agreed\n102,final,0,Void\n"
+    )
+    printed = grade(with_written_points(marked_bundle, graded_class / "new", {"1a": 5}), graded_class)
+    assert on_canvas(graded_class) == {"102": "0"} and "5 final scores are no longer" in printed
+
+
+def test_partners_may_share_a_file_and_a_mistaken_row_can_be_removed(graded_class, marked_bundle):
+    for who in ("Hale, H", "Ives, I"):
+        printed = grade(marked_bundle, graded_class, "hw.ipynb", "--student", who, files={"hw.ipynb": SOLVED})
+        assert f"New in the class: {who}" in printed
+    grade(marked_bundle, graded_class, "--remove", "I Ives")
+    assert list(column(graded_class, "code"))[6:] == ["Hale, H"]
+
+
+def test_an_id_of_another_system_does_not_rename_a_student(graded_class, marked_bundle):
+    files = {"roster.csv": "name,id\nBo Bell,101\nAnn Ames,102\nCy Crúz,103\n".encode()}
+    grade(marked_bundle, graded_class, "--roster", "roster.csv", files=files)
+    code = column(graded_class, "code")
+    assert (code["ames"], code["Bo Bell"], code["Ann Ames"], code["Cy Crúz"]) == ("116", "", "", "116")
 
 
 def test_a_file_is_given_to_a_student_only_when_told(graded_class, marked_bundle):
@@ -180,6 +222,8 @@ def test_lateness_by_the_time_of_an_upload_and_groups(marked_bundle, tmp_path):
     grade(bundle, tmp_path, "b.zip", "a.zip", "--due", "2027-01-04 23:59 -08:00")
     assert column(tmp_path, "final") == {"ames": "104.4", "bell": "92.8"}
     assert len(list(tmp_path.glob("grades/*/feedback*.html"))) == 2
+    grade(bundle, tmp_path, "c.zip", files={"c.zip": export(1, "2027-01-05 09:00:00 Z", "cruz")})
+    assert "no longer lists them" in column(tmp_path, "review")["ames"]
 
 
 def test_nothing_of_anyone_elses_is_touched(bundle, graded_class, marked_bundle, dist):

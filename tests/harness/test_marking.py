@@ -100,6 +100,9 @@ def test_fast_keys_undo_and_a_killed_server(graded_class, browser):
         press(page, "0", "Enter", "1", "Enter", "1", "2", "Enter", "f", "u", "u", "u")
         assert page.inner_text("#saved") == "Saved" and page.input_value("#points") == ""
         counts, shown = page.inner_text("#counts"), page.inner_text("#answer")
+        page.reload()
+        press(page)
+        assert page.inner_text("#answer") == shown
         press(page, "p", "4", "Enter", "Enter")
         assert "from 0 to 3" in page.inner_text("#failure") and page.inner_text("#answer") == shown
         server.kill()

@@ -138,7 +138,10 @@ class Arguments:
             files = listing.files
         self._remark_on(listing, [file for file in files if not is_handed_in(file)])
         uploads = folder_uploads(list(filter(is_handed_in, files)))
-        if 2 * sum(whose(upload.files, self._homework)[0] == "class" for upload in uploads) > len(uploads):
+        like_a_class = ("class",) if self._are_classes else ("class", "probably class", "probably student")
+        if 2 * sum(whose(upload.files, self._homework)[0] in like_a_class for upload in uploads) > len(
+            uploads
+        ):
             raise UsageError(f"Each folder in {listing.path} looks like a class. Pass those folders.")
         return uploads
 

@@ -29,7 +29,9 @@ class Person(NamedTuple):
 class File(NamedTuple):
     name: str
     opener: Callable[[], IO[bytes]]
-    order: int = 0  # higher for a later file, where a download holds a student's several attempts
+    # Higher for a later file, where a student made several attempts. Negated once a later download has
+    # brought other work.
+    order: int = 0
 
     def open(self, mode: Literal["rb"], /) -> IO[bytes]:
         return self.opener()

@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections import Counter
+from collections import Counter, defaultdict
 from contextlib import ExitStack
 from copy import copy
 from itertools import count
@@ -10,8 +10,9 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from autograder.classroom.attempts import carried_over
 from autograder.classroom.downloads.folders import MIN_CLASS, could_name_a_person
-from autograder.classroom.downloads.uploads import Person, Upload, is_main
+from autograder.classroom.downloads.uploads import Person, Upload, is_main, is_work
 from autograder.classroom.gradebook.book import Change, Gradebook
 from autograder.classroom.gradebook.copies import has_copy, keep_copy, open_copy
 from autograder.classroom.gradebook.folder import folder_name, is_reserved
@@ -20,6 +21,11 @@ from autograder.classroom.gradebook.roster import Directory, listed_before, matc
 from autograder.errors import Refusal, UsageError
 from autograder.homework import Homework
 from autograder.judge.wording import printable
+
+EARLIER_WORK = (
+    "The last upload has no notebook, so an earlier one's is graded. Lateness is the last upload's."
+)
+LEFT_GROUP = "The last export no longer lists them on this submission. Settle it with --student or --remove."
 
 
 class Enrolment:
@@ -31,8 +37,9 @@ class Enrolment:
         self.named: list[Student] = []  # whose uploads were among the arguments
         self.replaced: list[Student] = []
         self.passed_over: list[Student] = []
-        self.split_up: list[Student] = []  # who turned out to be a whole class
+        self.removed: list[Student] = []  # on request, or as the row of a file whose owner is now known
         self._classes: set[str] = set()  # the paths of the downloads
+        self._groups: dict[tuple[int, str], set[int]] = defaultdict(set)  # by an upload's order and digest
         self._joined: list[tuple[int, int]] = []
         used = book.database.run("SELECT coalesce(max(student), 0) FROM decisions")[0][0]
         self._numbers = count(max([used, *self.students]) + 1)
@@ -53,6 +60,8 @@ class Enrolment:
         received = self._receive(upload, known.upload if known else None)
         students = [self._student(person, upload, received) for person in people]
         self.named += students
+        if people[0].system == "gradescope":
+            self._groups[received.order, received.digest] |= {student.number for student in students}
         if not upload.is_named_by_path:
             self._classes.add(upload.path)
         self._give([student for student in students if self._takes(student, received)], received, upload.name)
@@ -63,6 +72,7 @@ class Enrolment:
         student = Directory(self.students.values()).find(who) or self._new_or_listed(printable(who))
         stray = self._by_path.get((received.path, received.digest))
         if stray and stray is not student and _is_only_a_name(stray):
+            self.removed.append(stray)
             self._join(stray, student)
         if (
             before := student.upload
@@ -71,6 +81,13 @@ class Enrolment:
             received = replace(received, order=before.order)
         self.named.append(student)
         self._give([student], received, student.name)
+
+    def remove(self, who: str) -> None:
+        """Their folder stays, and so does the record of what was decided."""
+        if not (student := Directory(self.students.values()).find(who)):
+            raise UsageError(f"The class has no student {who!r} to remove. Nothing was changed.")
+        self.removed.append(self.students.pop(student.number))
+        self._by_key.pop(student.key, None)
 
     def list_on_roster(self, entries: list[RosterEntry]) -> None:
         """Also finds the uploads of those who were listed earlier."""
@@ -90,6 +107,11 @@ class Enrolment:
 
     def save(self) -> None:
         book, named = self._book, {student.number for student in self.named}
+        for student in self.students.values():
+            if (upload := student.upload) and not (upload.is_assigned or LEFT_GROUP in upload.review):
+                members = self._groups.get((upload.order, upload.digest))
+                if members and student.number not in members:
+                    student.upload = replace(upload, review=(*upload.review, LEFT_GROUP))
         for path in self._classes:
             self._forget_as_student(path, named)
         book.decide(
@@ -102,15 +124,13 @@ class Enrolment:
         book.save_students(self.students.values())
 
     def _receive(self, upload: Upload, before: Received | None) -> Received:
-        """A later attempt may leave out a helper or an image that an earlier one had."""
-        files, folder = list(upload.files), self._book.folder
+        files, notes, folder = list(upload.files), list(upload.review), self._book.folder
         with ExitStack() as stack:
             if before and has_copy(folder, before.digest) and all(file.order for file in files):
-                is_new_work = upload.order > before.order and any(is_main(file.name) for file in files)
-                given = {(file.order, file.name) for file in files}
-                for file in stack.enter_context(open_copy(folder, before.digest)):
-                    if (file.order, file.name) not in given and not (is_new_work and is_main(file.name)):
-                        files.append(file)
+                earlier = stack.enter_context(open_copy(folder, before.digest))
+                files += carried_over(earlier, upload.files, upload.order > before.order)
+                if any(is_main(file.name) for file in files) > any(is_work(f.name) for f in upload.files):
+                    notes.append(EARLIER_WORK)
             try:
                 digest, refusal = keep_copy(folder, files, self._homework.limits), ""
             except Refusal as error:
@@ -118,7 +138,7 @@ class Enrolment:
         path, canvas_name, review = (
             printable(upload.path),
             printable(upload.canvas_name),
-            tuple(upload.review),
+            tuple(notes),
         )
         return Received(
             "", digest, refusal, path, upload.order, upload.time, upload.late, canvas_name, review
@@ -220,7 +240,7 @@ class Enrolment:
             is_kept = mistaken.listed or mistaken.number in named or self._book.subjects_of(mistaken.number)
             if not is_kept:
                 del self.students[mistaken.number], self._by_key[mistaken.key]
-                self.split_up.append(mistaken)
+                self.removed.append(mistaken)
 
     def _join(self, source: Student, target: Student) -> None:
         """They are one person. What was decided for `source` passes to `target`."""
@@ -237,4 +257,6 @@ def _is_superseded(new: Received, before: Received) -> bool:
 
 
 def _is_only_a_name(student: Student) -> bool:
-    return bool(student.person and student.person.system == "name" and not student.listed)
+    """Made of a file's name, and neither on the roster nor named by a person."""
+    is_vouched_for = student.listed or (student.upload and student.upload.is_assigned)
+    return bool(student.person and student.person.system == "name" and not is_vouched_for)

@@ -14,27 +14,14 @@ from autograder.classroom.gradebook.records import (
     Adjustment,
     Mark,
     Student,
-    code_subject,
 )
-from autograder.classroom.gradebook.scores import mark_points, out_of, upload_digest
+from autograder.classroom.gradebook.scores import adjustable, mark_points, upload_digest
 from autograder.errors import UsageError
-from autograder.homework import Homework, Question
+from autograder.homework import Question
 
-MAX_DAYS = 365
 MAX_COMMENT = 10_000
 # A comma before exactly three digits could separate thousands.
 NUMBER = re.compile(r"[-+]?(?:\d+(?:\.\d*|,(?!\d{3}$)\d+)?|[.,]\d+)", re.ASCII)
-
-
-def adjustable(homework: Homework) -> dict[str, float]:
-    """Each subject of an adjustment, with its highest value."""
-    code = {code_subject(question.id): question.points for question in homework.questions if question.points}
-    return {
-        FINAL: out_of(homework) + out_of(homework, True),
-        EXTENSION: MAX_DAYS,
-        DAYS_LATE: MAX_DAYS,
-        **code,
-    }
 
 
 def number(text: str, what: str, top: float) -> float:
@@ -55,10 +42,10 @@ def adjustment(book: Gradebook, student: Student, subject: str, text: str, reaso
         raise UsageError(f"An override of {subject} needs a reason.")
     if subject == FINAL and text.upper() == EXCUSED:
         return Adjustment(EXCUSED, comment(reason), upload_digest(student))
-    value = number(text, subject, adjustable(book.homework)[subject])
+    value = number(text, subject, top := adjustable(book.homework)[subject])
     if subject in (EXTENSION, DAYS_LATE) and not value.is_integer():
         raise UsageError(f"{subject} is {text!r}. Expected a whole number of days.")
-    return Adjustment(value, comment(reason), upload_digest(student))
+    return Adjustment(value, comment(reason), upload_digest(student), top)
 
 
 def with_points(book: Gradebook, mark: Mark, question: Question, text: str) -> Mark:

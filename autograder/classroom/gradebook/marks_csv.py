@@ -11,7 +11,7 @@ from autograder.classroom.gradebook import entries
 from autograder.classroom.gradebook.book import Change, Conflict, Gradebook
 from autograder.classroom.gradebook.records import Decided, Mark, Student, written_subject
 from autograder.classroom.gradebook.roster import Directory
-from autograder.classroom.gradebook.scores import mark_points
+from autograder.classroom.gradebook.scores import adjustable, mark_points
 from autograder.classroom.gradebook.tables import Cell, as_csv, read_table
 from autograder.errors import UsageError
 
@@ -46,7 +46,7 @@ def _rows(book: Gradebook) -> Iterator[list[Cell]]:
                 cells = row(student, subject, points, question.written_points, mark.comment, answer)
                 cells[HEADER.index("rubric")] = "\n".join(i.text for i in rubric if i.id in mark.items)
                 yield cells
-    for subject, top in entries.adjustable(book.homework).items():
+    for subject, top in adjustable(book.homework).items():
         for student in book.students.values():
             if adjustment := book.adjustment(student, subject):
                 yield row(student, subject, adjustment.value, top, adjustment.reason)
@@ -84,7 +84,7 @@ class _Reader:
     def __init__(self, book: Gradebook) -> None:
         self._book, self._directory = book, Directory(book.students.values())
         self._written = {written_subject(question.id): question for question in book.written_questions}
-        subjects = (*self._written, *entries.adjustable(book.homework))
+        subjects = (*self._written, *adjustable(book.homework))
         self._subjects = {subject.lower(): subject for subject in subjects}
         self._subjects |= {question.id.lower(): subject for subject, question in self._written.items()}
         self.changes: dict[tuple[int, str], Change] = {}
@@ -120,7 +120,7 @@ class _Reader:
     def _subject(self, item: str) -> str:
         if subject := self._subjects.get(" ".join(item.lower().split())):
             return subject
-        examples = [*list(self._written)[:1], *list(entries.adjustable(self._book.homework))[:4]]
+        examples = [*list(self._written)[:1], *list(adjustable(self._book.homework))[:4]]
         raise UsageError(f"the item is {item[:40]!r}. Expected one such as {', '.join(examples)}.")
 
     def _decided(self, student: Student, subject: str, value: str, comment: str, answer: str) -> Decided:

@@ -65,6 +65,11 @@ class Student(Struct):
         return (self.listed and self.listed.name) or self._either.name or self.id or self.email
 
     @property
+    def label(self) -> str:
+        """Tells namesakes apart."""
+        return f"{self.name} ({self.id})" if self.id not in ("", self.name) else self.name
+
+    @property
     def id(self) -> str:
         return (self.person and self.person.id) or self.canvas_id or (self.listed.id if self.listed else "")
 
@@ -102,6 +107,7 @@ class Adjustment(Struct, frozen=True, tag=True):
     value: float | Literal["EX"]
     reason: str
     upload: str  # the digest of the student's upload at the time; "none" without an upload
+    out_of: float = 0  # the highest value at the time
 
 
 class Item(Struct, frozen=True):

@@ -80,8 +80,15 @@ def matches(students: Iterable[Student]) -> Iterator[tuple[Student, Student]]:
             found = {number for label in labels(student) for number in of_listed[label]}
             if len(found) == 1 and (other := listed.get(min(found))):
                 rivals = {number for label in labels(other) for number in of_uploaders[label]}
-                if rivals == {student.number}:
+                if rivals == {student.number} and not _names_contradict(student, other):
                     yield uploaders.pop(student.number), listed.pop(other.number)
+
+
+def _names_contradict(uploader: Student, listed: Student) -> bool:
+    """Another system's id may equal a Canvas id by chance. Canvas runs a name's words together."""
+    if not uploader.canvas_id or listed.canvas_id or not (uploader.person and uploader.person.name):
+        return False
+    return not any(word in "".join(_words(uploader.name)) for word in _words(listed.name))
 
 
 def listed_before(students: list[Student], entries: list[RosterEntry]) -> dict[str, Student]:
@@ -105,11 +112,13 @@ class Directory:
         self._by_key = {student.key: student for student in self._students.values()}
         self._by_key |= {s.listed.key: s for s in self._students.values() if s.listed} | self._by_key
         self._index = _index(self._students.values(), _all_labels)
+        self._by_words = _index(self._students.values(), lambda s: {" ".join(_words(s.name))} - {""})
 
     def find(self, text: str) -> Student | None:
         if text in self._by_key:
             return self._by_key[text]
-        found = [self._students[number] for number in sorted(self._index[_plain(text)])]
+        numbers = self._index[_plain(text)] or self._by_words[" ".join(_words(text))]
+        found = [self._students[number] for number in sorted(numbers)]
         if len(found) > 1:
             keys = " or ".join(student.key for student in found[:5])
             raise UsageError(f"{text} could be any of {len(found)} students. Write {keys}.")
@@ -139,7 +148,7 @@ def _ids(student: Student) -> set[str]:
 def _names(student: Student) -> set[str]:
     """Only for those whose download gives nothing better."""
     if student.listed or (student.person and student.person.system in ("name", "moodle")):
-        return {" ".join(sorted(re.findall(r"[^\W_]+", _plain(student.name))))} - {""}
+        return {" ".join(_words(student.name))} - {""}
     return set()
 
 
@@ -147,6 +156,12 @@ def _all_labels(student: Student) -> set[str]:
     listed = student.listed or RosterEntry("")
     own = (student.name, student.id, student.email, student.person.name if student.person else "")
     return _plain_set(*own, listed.id, listed.login, student.upload.folder if student.upload else "")
+
+
+def _words(name: str) -> list[str]:
+    """Sorted, and without accents."""
+    letters = (char for char in unicodedata.normalize("NFKD", name) if not unicodedata.combining(char))
+    return sorted(re.findall(r"[^\W_]+", "".join(letters).casefold()))
 
 
 def _plain_set(*texts: str) -> set[str]:

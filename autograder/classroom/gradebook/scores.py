@@ -11,7 +11,6 @@ from autograder.classroom.gradebook.records import (
     EXCUSED,
     EXTENSION,
     FINAL,
-    Adjustment,
     Item,
     Mark,
     Student,
@@ -21,6 +20,7 @@ from autograder.classroom.gradebook.summary import Summary
 from autograder.grade.policy import days_late, percent_off
 from autograder.homework import Homework, Question
 
+MAX_DAYS = 365
 NOTHING = "handed in nothing"
 NOT_GRADED = "not graded yet: run `autograder grade` again"
 OTHER_POINTS = "graded for other points: pass the upload to `autograder grade` again"
@@ -71,8 +71,24 @@ def upload_digest(student: Student) -> str:
     return student.upload.digest if student.upload else "none"
 
 
-def is_for_another_upload(adjustment: Adjustment, student: Student) -> bool:
-    return adjustment.upload not in ("", upload_digest(student)) and adjustment.value != EXCUSED
+def adjustable(homework: Homework) -> dict[str, float]:
+    """Each subject of an adjustment, with its highest value."""
+    code = {code_subject(question.id): question.points for question in homework.questions if question.points}
+    return {
+        FINAL: out_of(homework) + out_of(homework, True),
+        EXTENSION: MAX_DAYS,
+        DAYS_LATE: MAX_DAYS,
+        **code,
+    }
+
+
+def needs_confirming(book: Gradebook, student: Student, subject: str) -> bool:
+    """An adjustment was made for another upload, or when its subject was worth another amount."""
+    adjustment = book.adjustment(student, subject)
+    if adjustment is None or adjustment.value == EXCUSED or subject == EXTENSION:
+        return False
+    is_rescaled = bool(adjustment.value) and adjustment.out_of not in (0, adjustable(book.homework)[subject])
+    return is_rescaled or adjustment.upload not in ("", upload_digest(student))
 
 
 def score_of(book: Gradebook, student: Student) -> Score:
@@ -90,9 +106,10 @@ def score_of(book: Gradebook, student: Student) -> Score:
     subjects = [DAYS_LATE, *map(code_subject, score.code_by_question)]
     if override := book.adjustment(student, FINAL):
         score.final, score.waiting, subjects = override.value, [], [FINAL]
-    adjustments = ((subject, book.adjustment(student, subject)) for subject in subjects)
-    if changed := [name for name, each in adjustments if each and is_for_another_upload(each, student)]:
+    if changed := [subject for subject in subjects if needs_confirming(book, student, subject)]:
         score.waiting.append(f"{RECHECK}: {', '.join(changed)}")
+    if score.waiting:
+        score.final = None
     return score
 
 

@@ -13,6 +13,7 @@ ASSUMED_LATE = (
     "Canvas says that it was late, but not by how much: counted as 1 day until you set the days late."
 )
 NOT_REGRADED = "Graded by the first release, which kept no upload. To grade it again, pass it again."
+STILL_ANONYMOUS = "No named upload is this one. If they have a row by name too, grade with --remove {}."
 NOT_ON_ROSTER = "Not on the roster. To say whose it is, grade it with --student."
 NOT_ON_CANVAS = "Not in canvas.csv, for want of a Canvas id. Grade it again with --student canvas:USER_ID."
 
@@ -29,6 +30,7 @@ def standings(book: Gradebook) -> list[Standing]:
     students = list(book.students.values())
     has_roster = any(student.listed for student in students)
     is_on_canvas = any(student.canvas_id for student in students)
+    has_names = any(student.person and student.person.system == "canvas" for student in students)
     alike, members, found = _alike(book), Counter[str](), []
     for student in students:
         summary, score, review, feedback = book.summary(student), score_of(book, student), [], ""
@@ -41,6 +43,8 @@ def standings(book: Gradebook) -> list[Standing]:
                 review.append(NOT_ON_ROSTER)
             elif is_named and is_on_canvas and not student.canvas_id:
                 review.append(NOT_ON_CANVAS)
+            elif not is_named and has_names:
+                review.append(STILL_ANONYMOUS.format(student.key))
             members[upload.folder] += 1
             suffix = f"-{members[upload.folder]}" * (members[upload.folder] > 1)
             feedback = f"{upload.folder}/feedback{suffix}.html" if summary else ""
@@ -60,7 +64,7 @@ def _alike(book: Gradebook) -> dict[int, list[str]]:
                 sharing[key][student.upload.folder].append(student)
     found: dict[int, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     for (question, _), folders in sharing.items():
-        firsts = [(folder, members[0].name) for folder, members in list(folders.items())[: NAMED + 1]]
+        firsts = [(folder, members[0].label) for folder, members in list(folders.items())[: NAMED + 1]]
         for folder, members in folders.items() if len(folders) > 1 else ():
             names = [name for other, name in firsts if other != folder][:NAMED]
             rest = len(folders) - 1 - len(names)

@@ -11,7 +11,7 @@ from autograder.classroom.gradebook.folder import RESULTS
 from autograder.classroom.gradebook.records import Student
 from autograder.classroom.gradebook.rubrics import uses
 from autograder.classroom.gradebook.scores import is_outdated, mark_points
-from autograder.classroom.gradebook.summary import for_marker, read_answers, read_summary
+from autograder.classroom.gradebook.summary import digest, for_marker, read_answers, read_summary
 from autograder.classroom.marking.actions import Marking, RubricEdit, apply_marking, edit_rubric
 from autograder.classroom.marking.groups import Group, Move, groups_of, moved, position_of, progress
 from autograder.classroom.templating import render
@@ -100,21 +100,19 @@ def _state(question: Question, groups: list[Group], group: Group, only: list[int
     students = [student for student in group.students if only is None or student.number in chosen]
     mark, rubric, used = group.mark, book.rubric(question.id), uses(book, question.id)
     comments = Counter(other.mark.comment for other in groups if other.mark and other.mark.comment)
-    folders = {
-        s.upload.folder
-        for other in groups
-        if other.answer == group.answer
-        for s in other.students
-        if s.upload
-    }
+    same = [other for other in groups if other.answer == group.answer]
+    folders = {student.upload.folder for other in same for student in other.students if student.upload}
     state = {
         **_work_of(book, students[0], question),
-        "students": [{"number": student.number, "name": student.name} for student in students],
+        "students": [{"number": s.number, "name": s.name, "alias": _alias(s)} for s in students],
         "answer": group.answer,
         "copies": len(folders) if book.summary(students[0]).answers[question.id].is_long else 1,
         "mark": mark,
         "points": mark_points(mark, question, rubric) if mark and mark.is_scored else None,
         "isOutdated": bool(mark and mark.is_scored and is_outdated(mark, question, group.answer)),
+        "pointsOfSame": sorted(
+            {mark_points(each.mark, question, rubric) for each in same if each.mark and each.is_done}
+        ),
         "rubric": rubric,
         "uses": [used[item.id] for item in rubric],
         "comments": [comment for comment, _ in comments.most_common(MAX_COMMENTS)],
@@ -123,6 +121,11 @@ def _state(question: Question, groups: list[Group], group: Group, only: list[int
         "problem": g.session.output_problem,
     }
     return Response(msgspec.json.encode(state), mimetype="application/json")
+
+
+def _alias(student: Student) -> str:
+    """Their number would tell their place in the alphabet."""
+    return f"Student {digest(student.key.encode())[:4].upper()}"
 
 
 def _work_of(book: Gradebook, student: Student, question: Question) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from autograder.classroom.gradebook.copies import has_copy, open_copy
 from autograder.classroom.gradebook.folder import OUTPUTS
 from autograder.classroom.gradebook.marks_csv import export_marks, import_marks
 from autograder.classroom.gradebook.records import DUE, Due, Student
-from autograder.classroom.gradebook.scores import is_for_another_upload, out_of
+from autograder.classroom.gradebook.scores import adjustable, needs_confirming, out_of
 from autograder.classroom.gradebook.standings import standings
 from autograder.classroom.marking.groups import groups_of, progress
 from autograder.classroom.templating import render
@@ -63,8 +63,8 @@ def student(number: int, done: str = "", problem: str = "") -> str:
         done,
         problem,
         standing=next(standing for standing in standings(g.book) if standing.student is found),
-        subjects=entries.adjustable(g.book.homework),
-        is_for_another_upload=is_for_another_upload,
+        subjects=adjustable(g.book.homework),
+        needs_confirming=needs_confirming,
         files=files,
         refused=request.form if problem else {},
     )
@@ -74,7 +74,7 @@ def student(number: int, done: str = "", problem: str = "") -> str:
 def adjust(number: int) -> tuple[str, int]:
     found, form = _student(number), request.form
     subject, text = form["subject"], form["value"].strip()
-    if subject not in entries.adjustable(g.book.homework):
+    if subject not in adjustable(g.book.homework):
         abort(404)
     try:
         adjustment = entries.adjustment(g.book, found, subject, text, form["reason"]) if text else None

@@ -8,7 +8,7 @@ from autograder.classroom.gradebook.records import EXCUSED, FINAL, Mark, Student
 from autograder.classroom.gradebook.scores import is_outdated
 from autograder.homework import Question
 
-Move = Literal["stay", "next", "previous", "unmarked"]
+Move = Literal["stay", "group", "next", "previous", "unmarked"]
 
 
 class Group(NamedTuple):
@@ -48,7 +48,7 @@ def position_of(groups: list[Group], student: int | None) -> int | None:
 def moved(groups: list[Group], position: int | None, move: Move, taken: set[int]) -> int:
     """`taken` are students whom another marker has open. They come last."""
     if position is not None and move != "unmarked":
-        return (position + {"stay": 0, "next": 1, "previous": -1}[move]) % len(groups)
+        return (position + {"next": 1, "previous": -1}.get(move, 0)) % len(groups)
     start = 0 if position is None else position + 1
     left = [
         at % len(groups) for at in range(start, start + len(groups)) if not groups[at % len(groups)].is_done

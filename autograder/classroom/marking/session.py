@@ -70,8 +70,8 @@ class Session:
     def _rank_answers(self, question: str, revision: bytes) -> dict[str, int]:
         summaries = filter(None, map(self.book.summary, self.book.students.values()))
         answers = {summary.answers[question].digest: summary.answers[question] for summary in summaries}
-        digests = list(answers)
-        ordered = [digests[index] for index in similar_together([facts.text for facts in answers.values()])]
+        digests = sorted(answers)  # so that the order tells nothing of names
+        ordered = [digests[index] for index in similar_together([answers[digest].text for digest in digests])]
         ordered.sort(key=lambda digest: not answers[digest].is_blank)
         return {digest: rank for rank, digest in enumerate(ordered)}
 

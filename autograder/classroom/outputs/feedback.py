@@ -23,6 +23,7 @@ STAMP_START = "<!doctype html><!-- "
 class _Marked(Struct):
     items: list[Item]
     comment: str
+    has_typed_points: bool
     is_outdated: bool
 
 
@@ -78,6 +79,7 @@ def _page(book: Gradebook, standing: Standing) -> _Page:
         question.id: _Marked(
             [item for item in book.rubric(question.id) if item.id in mark.items],
             mark.comment,
+            mark.start is not None,
             is_outdated(mark, question, summary.answers[question.id].digest),
         )
         for question in book.written_questions

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from autograder.classroom.gradebook.book import Gradebook
 from autograder.classroom.gradebook.database import locked
-from autograder.classroom.gradebook.folder import CANVAS, GRADES, REPORT, WRITING_LOCK
+from autograder.classroom.gradebook.folder import CANVAS, CANVAS_FEEDBACK, GRADES, REPORT, WRITING_LOCK
 from autograder.classroom.gradebook.scores import RECHECK, UNMARKED
 from autograder.classroom.gradebook.standings import Standing, standings
 from autograder.classroom.gradebook.summary import digest
@@ -44,7 +44,7 @@ def _write_spreadsheet(book: Gradebook, name: str, content: bytes) -> list[str]:
     if found and found not in book.database.setting(setting).split():
         copies = (path.with_stem(f"{path.stem}-earlier-{number}") for number in count(1))
         path.rename(copy := next(copy for copy in copies if not copy.exists()))
-        remarks, found = [f"{name} was not as this program left it, and is kept as {copy.name}."], b""
+        remarks, found = [f"The earlier {name} may have been edited, so it is kept as {copy.name}."], b""
     book.database.set(setting, found + b" " + new)  # either may be there after a kill
     write_whole(path, content)
     return remarks
@@ -55,7 +55,11 @@ def _what_is_left(book: Gradebook, everyone: list[Standing]) -> Iterator[str]:
         yield f"{flagged} to look at: see the report."
     if assumed := sum(standing.score.lateness.is_assumed for standing in everyone):
         yield f"{assumed} late on Canvas, which gives no time: each counts as 1 day until you set the days."
-    if any(standing.student.key.startswith("anonymous:") for standing in everyone):
+    uploaded = [s for s in everyone if s.student.upload]
+    unanswered = [s.student for s in uploaded if s.student.upload and not s.student.upload.canvas_name]
+    if 0 < len(unanswered) < len(uploaded):
+        yield f"{len(unanswered)} have no file on Canvas to answer, so {CANVAS_FEEDBACK} lacks their pages."
+    if {standing.student.key.partition(":")[0] for standing in uploaded} == {"anonymous"}:
         yield "Canvas imports no anonymous scores. Once it shows names, grade a new download into here."
     if (settled := sum(standing.score.is_settled for standing in everyone)) == len(everyone):
         return

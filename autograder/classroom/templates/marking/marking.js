@@ -2,7 +2,7 @@
 
 import { byId, draw, drawComments, drawSaved, make, say } from "./view.js";
 
-const tab = crypto.randomUUID();
+const tab = (sessionStorage.tab ??= crypto.randomUUID());
 const steps = [];
 const undoSteps = [];
 let state = null;
@@ -24,6 +24,7 @@ function show(next) {
   const before = state;
   state = next;
   draw(state, before, showsNames);
+  history.replaceState(state.students[0].number, ""); // for a reload to come back to
 }
 
 const shownStudents = () => state?.students.map((student) => student.number) ?? [];
@@ -257,4 +258,8 @@ window.addEventListener("beforeunload", (event) => {
 });
 
 const chosen = Number(new URLSearchParams(location.search).get("student"));
-enqueue(Object.assign(() => (chosen ? open("stay", [chosen]) : open("unmarked")), { isMove: true }));
+function openFirst() {
+  if (chosen) return open("stay", [chosen]);
+  return history.state ? open("group", [history.state]) : open("unmarked");
+}
+enqueue(Object.assign(openFirst, { isMove: true }));

@@ -35,6 +35,8 @@ export function draw(state, before, showsNames) {
   byId("checks").innerHTML = state.checks;
   say("problem", state.problem);
   say("copies", state.copies > 1 ? `This long answer is the same in ${state.copies} uploads.` : "");
+  const isNew = state.points === null && state.pointsOfSame.length;
+  say("same", isNew ? `The same answer got ${state.pointsOfSame.join(" or ")} points before.` : "");
   drawStudents(state, showsNames);
   drawMark(state);
 }
@@ -48,7 +50,7 @@ export function drawComments(state) {
 }
 
 function drawStudents({ students, code }, showsNames) {
-  const name = (student) => (showsNames ? student.name : `Student ${student.number}`);
+  const name = (student) => (showsNames ? student.name : student.alias);
   const page = `${byId("marking").dataset.root}/students/${students[0].number}`;
   const isGroup = students.length > 1;
   const group = make("b", {}, `${students.length} students gave this answer, and get this mark`);
