@@ -129,7 +129,7 @@ def _edited(function: str, old: str, new: str, question: str, mistake: str | Non
 
 
 FLAWS = [
-    _edited("sample_normal", "mean + variance ** 0.5", "variance ** 0.5", "1c", "mean_left_out"),
+    _edited("sample_normal", "rng.standard_normal(n)", "np.ones(n)", "1c"),
     _edited("affine_mean", " + A @ c", "", "2a", "c_left_out"),
     _edited("affine_covariance", "A @ covariance @ A.T", "A.T @ covariance @ A", "2b"),
     _edited("num_parameters", "return ", "return 2 * ", "3a", "two_for_each_pixel"),

@@ -10,6 +10,7 @@ import sys
 
 import pytest
 
+from autograder.grade.results import read_results
 from tests.classes import SOLVED, WRONG, open_page, rows, without_written_points
 from tests.support import FULL_MARKS, autograder, upload, wait_until, zipped
 from tools.synthetic import RIGHT, filled_in, notebook, with_body, write_canvas_zip
@@ -70,7 +71,9 @@ def test_the_report_in_a_browser(planted_class, browser):
     assert page.locator("#review-table tr", has_text="Not graded").count() == sum(
         s.flaws is None for s in planted
     )
-    assert page.locator("#check-table tr").count() == 65
+    assert page.locator("#check-table tr").count() == len(
+        read_results(next(out.glob("*/results.json"))).final_rows()
+    )
     page.fill("[data-table=student-table]", "STUDENT17 ")
     assert page.locator("#student-table tbody tr:visible a").all_inner_texts() == ["student17"]
     page.click("#answers-1a summary")
