@@ -13,7 +13,7 @@ SAMPLE = 7
 
 def refuse_other_homework(uploads: list[Upload], homework: Homework, launcher: Launcher) -> None:
     """One student may hand in the wrong notebook. If most of several did, the download is the wrong one."""
-    downloaded = [upload for upload in uploads if not upload.is_named_by_path]
+    downloaded = [upload for upload in uploads if homework.others and not upload.is_named_by_path]
     sample = downloaded[:: max(len(downloaded) // SAMPLE, 1)][:SAMPLE] if len(downloaded) > 1 else []
     reasons, right = [], 0
     for upload in sample:

@@ -75,6 +75,26 @@ def test_from_a_canvas_zip_to_the_gradebook_file(graded_class, marked_bundle, so
     assert b"Now I have it." in handed_back.read("fox_LATE_106_5100_feedback.html")
 
 
+def test_a_spreadsheet_is_imported_and_a_changed_answer_keeps_its_mark(
+    graded_class, marked_bundle, solution, browser
+):
+    (graded_class / "marks.csv").write_text("student,item,value\n101,1a,2\n")
+    with marking(graded_class) as (address, _):
+        page, events = open_page(browser, address)
+        page.set_input_files("[name=marks]", graded_class / "marks.csv")
+        page.click("button:text-is('Import')")
+        assert "Imported 1" in page.inner_text(".done")
+        again = {"ames_101_5100_hw.ipynb": answered(solution, "Reworded.")}
+        grade(marked_bundle, graded_class, *again, files=again)
+        assert not on_canvas(graded_class)
+        page.goto(f"{address}mark/1a/?student=1")
+        press(page, "k")
+        page.goto(address)
+        with page.expect_download() as download:
+            page.click("a:text-is('canvas.csv')")
+        assert "ames,101,,,,118" in download.value.path().read_text() and not events
+
+
 def test_two_markers_get_different_answers_and_overwrite_nothing(graded_class, browser):
     with marking(graded_class) as (address, _):
         first, _ = open_page(browser, f"{address}mark/1a/")
