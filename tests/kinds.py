@@ -7,7 +7,7 @@ packages: [numpy, pandas, matplotlib, scikit-learn]
 reference: [kinds]
 given: [sales]
 files: [fixtures/sales.csv]
-limits: {call_seconds: 3}
+limits: {call_seconds: 2, loading_seconds: 6}
 questions:
   - {id: choice, points: 2, title: Multiple choice, variables: [letter]}
   - {id: secret, points: 2, title: All hidden, variables: [chance]}
@@ -21,16 +21,21 @@ questions:
   - {id: plot, points: 2, title: A plot, functions: [draw]}
   - {id: slope, points: 2, title: It takes a function, functions: [slope]}
   - {id: newton, points: 2, title: It passes one on, functions: [newton]}
+  - {id: two, points: 2, title: Computed with it, variables: [root_of_two, steps]}
+  - {id: gap, points: 2, title: From both, variables: [gap]}
   - {id: root, points: 4, title: It raises, functions: [root], all_or_nothing: true}
   - {id: sort, points: 2, title: It changes its argument, functions: [sort_down]}
   - {id: centre, points: 2, title: It must not, functions: [centred]}
+  - {id: copy, points: 2, title: A new list, functions: [copied]}
+  - {id: pair, points: 2, title: A tuple, functions: [halves]}
+  - {id: talk, points: 2, title: It prints what it takes, functions: [announce]}
   - {id: shapes, points: 6, title: Sets and lists, functions: [factors, triangle, squares]}
   - {id: cov, points: 4, title: Rules, functions: [covariance], public_share: 0}
   - {id: forward, points: 2, title: A cache, functions: [forward], file: layers.py}
   - {id: backward, points: 2, title: Its use, functions: [backward], file: layers.py}
   - {id: step, points: 2, title: Another file, functions: [descend], file: training.py}
 """
-FULL_MARKS = 50
+FULL_MARKS = 60
 HANDOUT = """```python given
 import matplotlib.pyplot as plt
 import numpy as np
@@ -104,6 +109,11 @@ def newton(f, x):
         x -= f(x) / slope(f, x)
     return x
 
+root_of_two = newton(lambda x: x * x - 2, 1.0)
+steps = round(10 * root_of_two)
+
+gap = steps - root_of_two
+
 def root(x):
     if x < 0:
         raise ValueError(f"{x} is negative")
@@ -114,6 +124,15 @@ def sort_down(items):
 
 def centred(x):
     return x - x.mean()
+
+def copied(items):
+    return list(items)
+
+def halves(n):
+    return n // 2, n % 2
+
+def announce(source):
+    print("Next:", next(source))
 
 def factors(n):
     return {k for k in range(1, n + 1) if n % k == 0}
@@ -174,7 +193,7 @@ def stack(student):
 
 @pytest.mark.weight(3)
 def test_stack_order(student, stack):
-    assert isinstance(stack, student.Stack) and len(stack) == 2
+    assert isinstance(stack, student.Stack) and issubclass(student.Stack, student.Stack) and len(stack) == 2
     student.expect([stack.pop(), stack.pop()])
 
 def test_stack_empty(student):
@@ -206,6 +225,13 @@ def test_slope_counts_calls(student):
 def test_newton_root_of_two(student):
     student.expect(student.newton(lambda x: x * x - 2, 1.0))
 
+def test_two_values(student):
+    student.expect(student.root_of_two)
+    student.expect(student.steps)
+
+def test_gap_value(student):
+    student.expect(student.gap)
+
 def test_root_four(student):
     student.expect(student.root(4))
 
@@ -218,6 +244,24 @@ def test_centre_copy(student):
     x = np.random.default_rng(SEED).random(4)
     student.expect(student.centred(x))
     student.expect_unchanged(x)
+
+ITEMS = [3, 1]
+
+@pytest.mark.parametrize("turn", [1, 2])
+def test_copy_is_new(student, turn):
+    assert ITEMS == [3, 1]
+    result = student.copied(ITEMS)
+    assert result == [3, 1] and result is not ITEMS
+    assert ITEMS == [3, 1], "it changed the list."
+
+def test_pair_is_a_tuple(student):
+    result = student.halves(7)
+    assert isinstance(result, tuple) and result == (3, 1)
+
+def test_talk_twice(student, capsys):
+    letters = (letter for letter in "abc")
+    student.announce(letters), student.announce(letters)
+    assert capsys.readouterr().out == "Next: a\\nNext: b\\n"
 
 def test_shapes_set(student):
     assert student.factors(6) == {1, 2, 3, 6}

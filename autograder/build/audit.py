@@ -7,6 +7,8 @@ import textwrap
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import redirect_stdout
+from copy import copy
+from functools import partial
 from types import FunctionType
 from typing import Any
 
@@ -31,6 +33,7 @@ from autograder.judge.verdict import Verdict
 from autograder.values.messages import Call
 
 Tally = dict[str, Counter[str]]  # by question, then by column
+CHOICES: tuple[tuple[Any, ...], ...] = ((True, False), (*"abcdef",), (*"ABCDEF",), (0, 1, 2, 3, 4, 5, 6))
 COLUMNS = ("public checks", "hidden checks", "mistakes", "caught by public", "caught by hidden", "also right")
 
 
@@ -70,6 +73,8 @@ def audit(assignment: Assignment, exam: Exam) -> Tally:
     for function in exam.homework.functions:
         exam.recording.put(needed_key(function), _needed_by(function, assignment))
         problems += _hard_coding_pays(assignment, exam, function)
+    for variable in exam.homework.variables:
+        problems += _given_away(assignment, exam, variable)
     if problems:
         raise BuildFailed("\n".join([f"The audit of {assignment.name} failed.", *problems]))
     return tally
@@ -170,6 +175,21 @@ def _hard_coding_pays(assignment: Assignment, exam: Exam, function: str) -> Iter
         earned |= {check.id for check in own if check.hidden and judge.verdicts[check.id].passed}
     for check_id in sorted(earned):
         yield f"Hard-coding the public examples passes {check_id}. Give it inputs with other answers."
+
+
+def _given_away(assignment: Assignment, exam: Exam, variable: str) -> Iterator[str]:
+    """A choice is no secret if the public checks pass no other."""
+    right, checks = assignment.value_of(variable), exam.checks_of(variable)
+    choices = next((c for c in CHOICES if type(right) is type(c[0]) and right in c), ())
+    public = [check for check in checks if not check.hidden]
+    for other in (choice for choice in choices if choice != right):
+        verdicts = judge_entry(
+            assignment, exam, Entry("mistake", variable, partial(copy, other)), public
+        ).verdicts
+        if all(verdicts[check.id].passed for check in public):
+            return
+    if choices and len(public) < len(checks):
+        yield f"The public checks give away {variable}: no other choice passes them."
 
 
 def table(homework: Homework, tally: Tally, more_columns: tuple[str, ...] = ()) -> str:

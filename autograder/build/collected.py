@@ -34,7 +34,8 @@ def is_simple(item, name):
 def describe(item):
     cases = item.callspec.params if hasattr(item, "callspec") else {}
     needs = [f"the mark {mark.name}" for mark in item.iter_markers() if mark.name not in MARKS]
-    others = (name for name in item.fixturenames if name not in ("student", *cases))
+    known = ("student", *cases, *["capsys", "request"] * ("capsys" in item.fixturenames))
+    others = (name for name in item.fixturenames if name not in known)
     needs += [f"the fixture {name}" for name in others if not is_simple(item, name)]
     classes = [node.name for node in item.listchain() if isinstance(node, pytest.Class)]
     name = "::".join([*classes, item.originalname])
@@ -70,8 +71,8 @@ def checks_left_out(assignment: Assignment) -> list[str]:
                 need = "a setup or teardown function" if "_xunit_" in need else need
                 raise UsageError(
                     f"The check {item.id} uses {need}, which grading would ignore. "
-                    "The marks are parametrize and weight. The fixtures are `student`, and those that the "
-                    "same file defines without autouse or params."
+                    "The marks are parametrize and weight. The fixtures are `student`, `capsys`, and "
+                    "those that the same file defines without autouse or params."
                 )
         elif not question or ("::" in item.id and question.isalpha()):
             raise UsageError(f"{item.id} belongs to no question. Name a check like test_1a_what_it_tries.")

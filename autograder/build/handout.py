@@ -113,7 +113,8 @@ class Handout:
                         f"{name} cannot use {answer} of the notebook. Give {question.id} a file too."
                     )
                 lines.append(f"from {question.file.removesuffix('.py')} import {answer}")
-        helpers = text_of(self._reference.closure(needs.intersection(given), known=self._graded))
+        handed_out = self._reference.closure(needs.intersection(given), known=self._graded)
+        helpers = text_of(definition for definition in handed_out if definition.text not in lines)
         parts = ["\n".join(lines), helpers, stubs(self._reference, own, (*self._graded, *given))]
         return "\n\n\n".join(filter(None, parts)) + "\n"
 

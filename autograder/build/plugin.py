@@ -5,12 +5,13 @@ from functools import cache
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
 from autograder.build.assignment import Assignment
+from autograder.build.check_text import blank_script
 from autograder.build.record import first_take
 from autograder.build.recorder import Recorder, Spy
 from autograder.errors import UsageError
-from autograder.judge.recording import Script
 from autograder.judge.student import Student
 from autograder.judge.suite import Check
 from autograder.student.collect import Checks
@@ -39,7 +40,7 @@ class _ReferenceChecks(Checks):
         with suppress(Exception):  # pytest's own run will show what is wrong
             exact = first_take(assignment, check)[0].exact
         close_figures()
-        return Recorder(assignment, Spy(assignment), Script(exact=exact))
+        return Recorder(assignment, Spy(assignment), replace(blank_script(check), exact=exact))
 
 
 def _is_suite(path: Path) -> bool:

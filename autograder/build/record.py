@@ -9,6 +9,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from autograder.build.assignment import Assignment, running_course_code
+from autograder.build.check_text import blank_script
 from autograder.build.handout import not_asked_for
 from autograder.build.recorder import Compared, Recorder, Spy, compared_by
 from autograder.build.small_numbers import truly_small
@@ -61,8 +62,10 @@ def record(assignment: Assignment) -> Exam:
 def first_take(assignment: Assignment, check: Check, on_part: bool = False) -> tuple[Script, Spy, Compared]:
     """Results become arrays, which admits the most answers, unless the check needs them as they are."""
     with suppress(Exception):
-        return (script := Script()), *_take(assignment, check, script, on_part, None)
-    return (script := Script(exact=True)), *_take(assignment, check, script, on_part, None)
+        return (script := blank_script(check)), *_take(assignment, check, script, on_part, None)
+    return (script := replace(blank_script(check), exact=True)), *_take(
+        assignment, check, script, on_part, None
+    )
 
 
 def _record_check(assignment: Assignment, exam: Exam, check: Check, on_part: bool) -> tuple[Script, Spy]:

@@ -102,7 +102,7 @@ class RecordingDialogue(Dialogue):
         return True
 
     def _send(self, call: Call, result_label: str) -> Outcome:
-        call.report_changes = not is_large(call)
+        call.report_changes |= not is_large(call)
         return super()._send(call, result_label)
 
     def _learn(self, turn: Turn) -> None:
@@ -117,7 +117,8 @@ class RecordingDialogue(Dialogue):
         if outcome.changed and (call.operation or self.script.exact or step.may_be_none):
             step.changes = list(outcome.changed)
         if call.operation or self.script.exact:
-            step.form = ANY if call.operation in ("copy", "next") else _own_form(outcome.value)
+            is_left = self.script.tests_types or call.operation in ("copy", "next")
+            step.form = ANY if is_left else _own_form(outcome.value)
             step.objects = _where_objects(outcome.value) or step.may_be_none
             return
         outcome.value = self.link.copied(outcome.value)

@@ -148,14 +148,18 @@ class Reference:
                 case _:
                     first = min([node.lineno, *(d.lineno for d in getattr(node, "decorator_list", ()))])
                     text = self._with_parameters("\n".join(lines[first - 1 : node.end_lineno]))
-                    own += [] if text.startswith(SHOWING) else [text]
+                    own += [] if text.startswith(SHOWING) else [(text, not lines[first - 2].strip())]
         self._add_statements(own, file)
 
-    def _add_statements(self, texts: list[str], file: Path) -> None:
-        """One that only calls a library, like `plt.xlabel(...)`, goes with the variables round it."""
+    def _add_statements(self, texts: list[tuple[str, bool]], file: Path) -> None:
+        """Each with whether a blank line stands above it.
+
+        One that only calls a library, like `plt.xlabel(...)`, goes with the variable that is next to it.
+        """
         above: set[str] = set()
         waiting: list[Definition] = []
-        for text, previous in zip(texts, ["", *texts], strict=False):
+        is_apart = False
+        for (text, follows_blank), (previous, _) in zip(texts, [("", False), *texts], strict=False):
             if text == previous and ";" in text:  # several statements on one line
                 continue
             self._count += 1
@@ -169,12 +173,15 @@ class Reference:
             graded = (binds | changes).intersection(self._variables)
             for name in graded:
                 self.definitions[name] += waiting
-            for name in binds | changes or above:
+            is_apart = not graded and (is_apart or follows_blank)
+            for name in binds | changes or (() if is_apart else above):
                 self.definitions[name].append(definition)
-            if not binds | changes:
+            if not binds | changes and (is_apart or not above):
                 waiting.append(definition)
             elif graded:
                 above, waiting = graded, []
+        for name in above:
+            self.definitions[name] += waiting
 
     def _is_own(self, name: str) -> bool:
         return name in self.definitions and not self.definitions[name][-1].is_import

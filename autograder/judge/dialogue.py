@@ -3,6 +3,8 @@
 import math
 from collections import Counter, deque
 from collections.abc import Callable
+from contextlib import ExitStack
+from copy import deepcopy
 from typing import Any, cast
 
 import numpy as np
@@ -12,7 +14,7 @@ from msgspec.structs import replace
 from autograder.errors import Failure
 from autograder.homework import MB, Homework
 from autograder.judge.recording import Script, Step
-from autograder.values import compare
+from autograder.values import compare, wire
 from autograder.values.arrays import show
 from autograder.values.forms import ANY, conform, kinds_in
 from autograder.values.handles import Handle, identity_of, is_container
@@ -24,7 +26,7 @@ Ask = Callable[[Call, Link], Outcome]
 
 FLOAT_COPIES = 16  # of a cut-down input fit in the memory limit
 REMEMBERED_TURNS = 20
-PASSING = ("iter", "next", "copy", "truth", "isinstance")  # operations that no message is about
+PASSING = ("iter", "next", "copy", "truth", "isinstance", "issubclass")  # operations that no message is about
 RETURNED_NONE = "it returned None. Is it still a stub, or is a return statement missing?"
 
 
@@ -58,6 +60,7 @@ class Dialogue:
         self.is_broken = False  # the harness raised
         self.fatal: Turn | None = None  # one that fails the check, whatever the check catches
         self._counts = Counter[str]()
+        self._undo = ExitStack()
         self._depth = 0  # of requests that wait for a function of the check's, or for a stand-in
 
     def call(self, name: str, /, *args: Any, **kwargs: Any) -> Any:
@@ -94,7 +97,7 @@ class Dialogue:
         call = with_arguments(call, lambda a: a.item() if isinstance(a, np.number) else a)
         call = part_of(call, self.homework) if self._on_part else call
         call.plain = not step.objects or call.operation == "copy"
-        call.report_changes = step.changes is not None
+        call.report_changes = step.changes is not None or self.script.watches
         turn = Turn(call, label, step, self._send(call, result_label))
         returned = turn.outcome.kind == "returned"
         if not self._depth:
@@ -102,14 +105,28 @@ class Dialogue:
         is_way_in = call.operation in ("getattr", "read") and isinstance(turn.outcome.value, Handle)
         if not returned or not (self._depth or is_way_in or call.operation in PASSING):
             self.turns.append(turn)
-        for place in step.changes or ():
-            if place in turn.outcome.changed and place in call.arguments:
-                write_back(call.arguments[place], self.link.copied(turn.outcome.changed[place]))
-                self.is_loose = True
+        self._pass_on_effects(turn)
         if not returned:
             raise self._exception(turn)
         turn.result = self._result(turn)
+        if self.script.watches and turn.outcome.same_as in call.arguments:
+            own = call.arguments[turn.outcome.same_as]
+            turn.result = own if wire.dumps(own) == wire.dumps(turn.result) else turn.result
         return turn.result
+
+    def _pass_on_effects(self, turn: Turn) -> None:
+        arguments, changed = turn.call.arguments, turn.outcome.changed
+        for place in (arguments if self.script.watches else turn.step.changes) or ():
+            if place in changed and place in arguments and wire.is_copied(argument := arguments[place]):
+                self._undo.callback(write_back, argument, deepcopy(argument))
+                write_back(argument, self.link.copied(changed[place]))
+                self.is_loose = True
+        if self.script.prints and not self._depth:
+            print(end=turn.outcome.printed)
+
+    def close(self) -> None:
+        """An argument that an answer has changed may go to other checks and other students too."""
+        self._undo.close()
 
     def _send(self, call: Call, result_label: str) -> Outcome:
         link, outer = self.link, (self.link.answer, self.link.label)
@@ -191,8 +208,8 @@ def _like_reference(value: Any, form: Any, label: str) -> Any:
     """A number, an array or a tuple with arrays, where the reference gave one. All else keeps its type."""
     if isinstance(form, tuple) and isinstance(value, tuple | list) and len(value) == len(form):
         return tuple(_like_reference(part, inner, label) for part, inner in zip(value, form, strict=True))
-    if isinstance(value, np.bool_):
-        return bool(value)
+    if isinstance(value, np.bool_) or (form == ANY and isinstance(value, np.number)):
+        return value.item()
     if form == ANY or (isinstance(value, np.ndarray) and value.ndim and value.shape == form[-1]):
         return value
     return conform(value, form, label)

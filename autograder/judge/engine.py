@@ -108,11 +108,21 @@ class Judge:
             return None
         answers, has_part = self._answers, self.exam.script(check).on_part is not None
         wrong, live = self._wrong_before(check, secret), secret and self._solution is not None
+        # To compute a variable again takes another load, so the value that is there comes first.
+        live &= bool(results) or self.exam.subject(check) not in self.exam.homework.variables
         return next_attempt(results, Facts(answers.readings, answers.is_settled, wrong, live, has_part))
 
     def _wrong_before(self, check: Check, secret: bool) -> frozenset[str]:
         """Only earlier answers, or two wrong ones that call each other would both be excused."""
-        wrong = frozenset(self.exam.subject(c) for c in self._failed.values() if secret or self._is_shown(c))
+        failed = [other for other in self._failed.values() if secret or self._is_shown(other)]
+        # A question's variables belong together, as the parts of a split do.
+        parts = (
+            name
+            for other in failed
+            if other.question is not check.question
+            for name in other.question.variables
+        )
+        wrong = frozenset([*map(self.exam.subject, failed), *parts])
         answers = self.exam.homework.answers if wrong else [self.exam.subject(check)]
         return wrong.intersection(answers[: answers.index(self.exam.subject(check))])
 

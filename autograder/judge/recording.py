@@ -39,6 +39,9 @@ class Script(Struct):
     calls: list[Step] = msgspec.field(default_factory=list, name="forms")  # of the student's functions
     operations: dict[str, list[Step]] = {}  # on variables and handles, by what is asked
     exact: bool = False  # functions' results keep their own types, in place of becoming arrays
+    tests_types: bool = False  # nothing is made to look like the reference's
+    watches: bool = False  # every change to an argument reaches the check
+    prints: bool = False  # and so does printed text
     expectations: int = 0
     accepted: list[list[Any]] = []  # for each `expect` without values of its own: the right ones
     scaled: list[int] = []  # each `expect` whose small numbers are truly small, and not what rounding left

@@ -122,9 +122,8 @@ def _is_same(used: str, forbidden: str) -> bool:
     ours, theirs = used.split("."), forbidden.split(".")
     if ours[0] != theirs[0] or not theirs[1:]:
         return ours[0] == theirs[0]
-    return (ours[-1] == theirs[-1] and ({*ours} <= {*theirs} or {*theirs} <= {*ours})) or ours[
-        : len(theirs)
-    ] == theirs
+    is_other_path = ours[-1] == theirs[-1] and ({*ours} <= {*theirs} or {*theirs} <= {*ours})
+    return is_other_path or used.startswith(f"{forbidden}.")
 
 
 def require_known(functions: Sequence[Any]) -> None:
@@ -146,9 +145,8 @@ def dotted_name(function: Any) -> str:
 
 def first_breach(code: Code, homework: Homework, answer: str, rule: Rule) -> str:
     """Such as "has a for loop, which this question does not allow.", and the line."""
-    for module, statement in _code_of(code, homework, answer):
+    for module, statement, nodes in _code_of(code, homework, *answer.partition(".")[::2]):
         names = Names(module, statement)
-        nodes = _nodes(statement, answer)
         breaches = [(node, what) for node in nodes if (what := rule(node, names) or _indirect(node, names))]
         if breaches:
             line, what = min((getattr(node, "target", node).lineno, what) for node, what in breaches)  # type: ignore[union-attr]
@@ -163,7 +161,9 @@ def _indirect(node: ast.AST, names: Names) -> str:
     return f"uses {name}" if is_indirect else ""
 
 
-def _code_of(code: Code, homework: Homework, answer: str) -> Iterator[tuple[Module, Statement]]:
+def _code_of(
+    code: Code, homework: Homework, answer: str, method: str
+) -> Iterator[tuple[Module, Statement, list[ast.AST]]]:
     """The answer and the student's helpers that it rests on. Other answers have rules of their own."""
     given = {cell.source for cell in homework.handout if cell.role == "given"}
     own_files = {name: path for name, path in code.files.items() if name not in homework.files}
@@ -187,20 +187,44 @@ def _code_of(code: Code, homework: Homework, answer: str) -> Iterator[tuple[Modu
         for statement in definitions:
             if module.cells[statement.cell].strip() in given:
                 continue
-            yield module, statement
-            pending += [(module, read) for read in sorted(statement.reads)]
+            nodes = _nodes(statement, name, method * (name == answer))
+            yield module, statement, nodes
+            reads = statement.reads & {node.id for node in nodes if isinstance(node, ast.Name)}
+            pending += [(module, read) for read in sorted(reads)]
             names = Names(module, statement)
-            for node in _nodes(statement, name):
+            for node in nodes:
                 for meaning in names.meanings(node):
                     source, _, inner = meaning.rpartition(".")
                     pending += [(other, inner)] if (other := module_named(source)) else []
 
 
-def _nodes(statement: Statement, name: str) -> list[ast.AST]:
-    """To import something under this name is to use it."""
+def _nodes(statement: Statement, name: str, method: str) -> list[ast.AST]:
+    """All of it, or of a class this method and those that it names. To name a type is not to use it."""
     assert isinstance(statement.node, ast.stmt)
-    imported = ast.copy_location(ast.Name(name, ast.Load()), statement.node)
-    return [*ast.walk(statement.node), *[imported] * statement.is_import]
+    roots: list[ast.AST] = [statement.node]
+    if statement.is_import:  # under this name, which is to use it
+        roots.append(ast.copy_location(ast.Name(name, ast.Load()), statement.node))
+    if method and isinstance(statement.node, ast.ClassDef):
+        methods = {getattr(part, "name", ""): part for part in statement.node.body}
+        roots = [methods.pop(method)] if method in methods else roots
+        for root in roots:  # which grows
+            named = {getattr(node, "attr", None) for node in ast.walk(root)}
+            roots += [methods.pop(other) for other in sorted(methods.keys() & named)]
+    nodes = [node for root in roots for node in ast.walk(root)]
+    types = [getattr(node, key, None) for node in nodes for key in ("annotation", "returns")]
+    types += [
+        n.args[-1]
+        for n in nodes
+        if isinstance(n, ast.Call) and n.args and getattr(n.func, "id", "") == "isinstance"
+    ]
+    named_only = {
+        node
+        for kind in types
+        if kind
+        for node in ast.walk(kind)
+        if isinstance(node, ast.Name | ast.Attribute)
+    }
+    return [node for node in nodes if node not in named_only]
 
 
 def _bound(alias: ast.alias) -> str:

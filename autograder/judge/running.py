@@ -36,6 +36,8 @@ def run_check(check: Check, student: Student, blame_answer: bool = True) -> Prob
         if problem := problem_of(error, student, blame_answer):
             return problem
         raise
+    finally:
+        progress_of(student).dialogue.close()
     return None
 
 
@@ -68,12 +70,14 @@ def problem_of(error: BaseException, student: Student, blame_answer: bool = True
     if turn is None:
         return Problem("wrong", text, Evidence("no call"))
     # The check's own words, or a value that it put together, may be about any of its last steps.
-    is_about_turn = (
-        bool(getattr(error, "turn", None)) or dialogue.homework.signatures[turn.call.name].kind == "class"
-    )
-    label = turn.label if is_about_turn else turn.call.name
+    is_about_turn = bool(getattr(error, "turn", None))
+    label = turn.label if is_about_turn or "()" not in turn.label else turn.call.name
     head = text if text.startswith(label) and turn.is_value else f"{label}: {text}"
     message = "\n".join([head, *_circumstances(turn, dialogue)])
+    if not is_about_turn and sum(bool(known.arguments) for known in dialogue.turns) > max(
+        progress.expectations, 1
+    ):
+        message = message.replace("\nInput: ", "\nLast input: ", 1)
     if isinstance(error, Unmet):
         evidence = error.evidence
     elif any(isinstance(argument, np.random.Generator) for argument in turn.arguments.values()):

@@ -23,11 +23,12 @@ class StandIns:
         self._signatures = signatures = exam.homework.signatures
         self.replaced: Replaced = {}
         script, wrong = exam.script(result.check), result.attempt.stand_ins
-        # A typed-in answer rests on nothing, and loading again would give it another guess.
-        is_typed = wrong and signatures[script.subject].kind == "fixed answer"
-        used = set() if is_typed else wrong & {*script.reaches, *uses.get(script.subject, ())}
-        result.relied = frozenset(name for name in used if signatures[name].gives_objects)
-        used -= result.relied
+        used = wrong & {*script.reaches, *uses.get(script.subject, ())}
+        if used and signatures[script.subject].kind == "fixed answer":
+            result.relied = used  # loading again would give it another guess
+        else:
+            result.relied = frozenset(n for n in used & {*script.reaches} if signatures[n].gives_objects)
+        used = frozenset(name for name in used - result.relied if not signatures[name].gives_objects)
         if used and any(signatures[name].is_variable for name in (script.subject, *used)):
             self._replace_while_loading(sorted(used))
 

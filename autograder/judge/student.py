@@ -89,7 +89,7 @@ class Student:
         self._progress.expectations += 1
         turn = next((turn for turn in reversed(dialogue.turns) if turn.result is value), None)
         value = dialogue.link.copied(value)
-        if dialogue.is_loose and not accepted:
+        if dialogue.is_loose and not (accepted or isinstance(value, bool)):
             with suppress(Failure):  # the comparison will say what differs
                 value = conform(value, form_of(options[0]))
         if not any(compare.agree(value, option, tolerance) for option in options):
@@ -147,7 +147,10 @@ class Student:
         from autograder.judge.rules import first_breach
 
         name, homework = getattr(answer, "__name__", answer), self._dialogue.homework
-        if not (isinstance(name, str) and name in homework.answers):
+        owner, _, method = str(name).partition(".")
+        if method and owner in homework.answers and method not in homework.signatures[owner].methods:
+            raise ValueError(f"the reference's {owner} has no method {method}")
+        if not (isinstance(name, str) and owner in homework.answers):
             raise UnknownName(name if isinstance(name, str) else "a value in place of the answer's name")
         if breach := first_breach(self._code(), homework, name, rule):
             raise BrokenRule(f"{name} {breach}", Evidence(self._progress.key(what), 0))

@@ -6,16 +6,17 @@ spares every run the start of a pytest session.
 
 import importlib.util
 import inspect
+import io
 import itertools
 import math
 import os
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, redirect_stdout
 from functools import partial
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec import Struct
 
@@ -48,7 +49,9 @@ class Check(Struct):
             return function(**{name: fixture(name) for name in names})
 
         def fixture(name: str) -> Any:
-            if name not in fixtures:
+            if name == "capsys" and name not in fixtures:
+                fixtures[name] = _Capture(ending.enter_context(redirect_stdout(io.StringIO())))
+            elif name not in fixtures:
                 make = inspect.unwrap(inspect.unwrap(self.function.func).__globals__[name])
                 if inspect.isgeneratorfunction(make):
                     fixtures[name] = next(steps := called(make))
@@ -59,6 +62,22 @@ class Check(Struct):
 
         with working_in(self.folder), ExitStack() as ending:
             called(self.function)
+
+
+class _Printed(NamedTuple):
+    out: str
+    err: str = ""
+
+
+class _Capture(NamedTuple):
+    """As much of pytest's `capsys` as there is to have: a worker has one stream for all that it prints."""
+
+    stream: io.StringIO
+
+    def readouterr(self) -> _Printed:
+        printed = _Printed(self.stream.getvalue())
+        self.stream.seek(self.stream.truncate(0))
+        return printed
 
 
 def suite_file(folder: Path, homework: Homework, hidden: bool) -> Path:

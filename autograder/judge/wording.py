@@ -22,7 +22,7 @@ def feedback(verdict: Verdict, with_hint: bool = True) -> str:
         lines.append(f"Graded with a correct {names} in place of yours, so that a mistake costs only once.")
     if not verdict.passed and (names := " and ".join(sorted(verdict.unanswered))):
         lines.append(
-            f"This used your {names}, which fails checks of its own. For your final score it is tried again "
+            f"This used your {names}, where checks fail too. For your final score it is tried again "
             "with a correct one, so that a mistake costs only once."
         )
     if not verdict.passed:

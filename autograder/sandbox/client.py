@@ -41,6 +41,9 @@ from autograder.values.messages import (
 MAX_TEXT = 2000
 MAX_NOTES = 25
 RELOAD_SECONDS = 0.5  # charged for each lost worker, which may die before the watchdog first looks
+# Asking the judge costs a worker time that the same call in a notebook would not. That is given back, up to
+# a few times the limit, so that an endless loop still ends.
+MESSAGE_SECONDS, REFUND_SHARE = 0.0002, 3
 STARVED_SHARE = 0.25  # of a CPU; Gradescope gives twice that
 JUDGES_OWN = ("crashed", "time", "limit", "cut off")  # endings that a worker cannot report of itself
 
@@ -64,6 +67,7 @@ class RemoteAnswers:
         self.is_settled, self.is_valid = False, True
         self.uses: dict[str, list[str]] = {}
         self._replaced: Replaced = {}
+        self._refunds_left = 0.0
         self._launcher, self._homework, self._cells, self._files = launcher, homework, cells, files
         self._limits, self._admit, self._end = homework.limits, admit, end
         self._started = time.monotonic()
@@ -73,10 +77,14 @@ class RemoteAnswers:
         self._reading: Reading = "quick"
         self._first_load: Loaded | None = None
         self._left_out: dict[int, str] = {}
+        self._left_outs = {tuple[str, ...](): self._left_out}  # by the answers that are replaced
+        self._needed: set[int] = set()  # of those
         self._unloadable: dict[Reading, str] = {}
         self._spent = self._wasted_loading = 0.0
         self._spent_in_check: dict[str, float] = {}
-        self._littered = self._is_first = self._is_used = self._forks = self._only_needed = False
+        self._is_loading = self._littered = self._is_first = self._is_used = self._forks = (
+            self._only_needed
+        ) = False
 
     def __enter__(self) -> "RemoteAnswers":
         return self
@@ -110,6 +118,10 @@ class RemoteAnswers:
             self._end_worker()  # one at a time, since each may take all the memory
         elif fresh:
             self._reset()
+        # A statement that never ends with a wrong function may end with its stand-in.
+        scratch = {id: note for id, note in self._left_outs[()].items() if id not in self._needed}
+        self._left_out = self._left_outs.setdefault(tuple(sorted(replaced)), scratch)
+        self._refunds_left = REFUND_SHARE * self._limits.call_seconds
         self._reading, self._replaced, self._spent_in_check, self._is_first = reading, replaced, {}, True
         return self._is_used
 
@@ -127,7 +139,9 @@ class RemoteAnswers:
         used, before, self._is_used = self._spent_in_check.get(call.name, 0), worker.watchdog.spent, True
         try:
             with self._allowing(worker, seconds - used):
-                is_first, self._is_first = self._is_first, False
+                # While the notebook loads, a stand-in may call back into it, and needs its handles.
+                is_first = self._is_first and not self._is_loading
+                self._is_first &= not is_first
                 worker.send(replace(call, stand_ins=list(stand_ins), is_first=is_first), link)
                 outcome = self._outcome(worker, stand_ins, link)
             if call.plain and link and link.resolved:  # a handle where data is wanted stands for nothing
@@ -140,7 +154,8 @@ class RemoteAnswers:
             self._end_worker()  # it is waiting for an answer
             raise
         finally:
-            self._spent_in_check[call.name] = used + worker.watchdog.spent - before
+            if not self._is_loading:
+                self._spent_in_check[call.name] = used + worker.watchdog.spent - before
 
     def end_check(self, passed: bool) -> None:
         if self._worker and not passed:
@@ -202,6 +217,9 @@ class RemoteAnswers:
                         worker.reject()
                 case _:
                     return message
+            if self._refunds_left > 0:
+                self._refunds_left -= MESSAGE_SECONDS
+                worker.watchdog.spent -= MESSAGE_SECONDS
             worker.send(response, link)
 
     def _seconds_left(self) -> float:
@@ -222,8 +240,12 @@ class RemoteAnswers:
             self._running = None
             self.isolation = worker.isolation
             self._admit(worker.isolation)
-            if not self._load_in(worker, self._load_request(), stand_ins, link):
-                self._give_up_worker(worker)
+            self._is_loading = True
+            try:
+                if not self._load_in(worker, self._load_request(), stand_ins, link):
+                    self._give_up_worker(worker)
+            finally:
+                self._is_loading, self._is_used = False, False
         return self._worker
 
     def _give_up_worker(self, worker: Connection) -> None:
@@ -274,6 +296,7 @@ class RemoteAnswers:
 
     def _leave_out(self, statement: Starting, reason: str, is_slow: bool) -> None:
         self._left_out[statement.statement] = f"{clip(statement.place)}\n  This {reason}, so it was left out."
+        self._needed |= {statement.statement} if statement.is_needed else set()
 
     def _is_ready(self, worker: Connection, loaded: Message) -> bool:
         if not isinstance(loaded, Loaded):

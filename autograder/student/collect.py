@@ -7,7 +7,7 @@ from typing import Any
 import pytest
 
 from autograder.judge.running import problem_of, require_completion
-from autograder.judge.student import Student
+from autograder.judge.student import Student, progress_of
 from autograder.judge.suite import Check, importing_from, working_in
 from autograder.judge.verdict import Verdict
 from autograder.judge.wording import feedback
@@ -50,7 +50,8 @@ class Checks:
         """The student's functions, classes and variables, as attributes, and what a check expects of them."""
         check = request.node.stash.get(CHECK, None)
         with working_in(check.folder if check else Path.cwd()):
-            yield self.fixture_for(request.path, check)
+            yield (student := self.fixture_for(request.path, check))
+        progress_of(student).dialogue.close()
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_pycollect_makemodule(self, module_path: Path, parent: pytest.Collector) -> CheckFile | None:

@@ -66,7 +66,10 @@ class _StudentsChecks(Checks):
 def pytest_terminal_summary(terminalreporter: Any, config: pytest.Config) -> None:
     if SESSION in config.stash:
         judge, notes = config.stash[SESSION]
-        card = Scorecard(judge.exam.homework, list(judge.verdicts.values()))
+        homework, is_whole = judge.exam.homework, len(judge.verdicts) == len(judge.exam.checks)
+        card = Scorecard(
+            homework, list(judge.verdicts.values()), (), homework.hidden_checks if is_whole else ()
+        )
         terminalreporter.write_line(printable("\n".join(["", *notes, card.summary()])))
 
 

@@ -70,7 +70,12 @@ def _table_pairs(received: Any, expected: Any, label: str, ordered: bool) -> Ite
         table = table.iloc[:, _places(table.columns, expected.columns, label, "column", ordered)]
     rows = expected.index.tolist()
     # Labels that pandas numbered by itself say nothing, so such rows may be known in other ways.
-    if type(expected.index).__name__ == "RangeIndex":
+    is_renumbered = _is_numbered(table) and expected.index.dtype.kind == "i" and expected.index.name is None
+    if is_renumbered and not _is_numbered(expected):
+        theirs = _row_keys(expected, expected)
+        if len(set(theirs)) == len(rows) and any(theirs):
+            return _table_pairs(table, expected.reset_index(drop=True), label, ordered)
+    if _is_numbered(expected):
         if len(table) != len(rows):
             raise Failure(f"{label} has {len(table):,} rows, expected {len(rows):,}.")
         in_order = list(_column_pairs(table, expected, label))
@@ -82,6 +87,10 @@ def _table_pairs(received: Any, expected: Any, label: str, ordered: bool) -> Ite
         if ordered or set(map(str, table.index)) != set(map(str, rows)):
             return iter(in_order)
     return _column_pairs(table.iloc[_places(table.index, rows, label, "row", ordered)], expected, label)
+
+
+def _is_numbered(table: Any) -> bool:
+    return type(table.index).__name__ == "RangeIndex"
 
 
 def _row_keys(table: Any, expected: Any) -> list[str]:
@@ -123,6 +132,11 @@ def _column_pair(received: Any, expected: Any, label: str, rows: list[Any]) -> P
         as_array(column.to_numpy(object, na_value=np.nan) if column.hasnans else column)
         for column in (received, expected)
     )
+    if theirs is not None and expected.dtype.kind in "fiu" and (ours is None or kind_of(ours) == "text"):
+        for index in (index for index, entry in enumerate(received) if isinstance(entry, str)):
+            raise Failure(
+                f"{label} in row {show(rows[index])} is {noun(received.iloc[index])}, expected a number."
+            )
     if ours is None or theirs is None or ours.shape != theirs.shape:  # dates, or a mixture
         ours, theirs = (
             np.array(list(map(str, column.to_numpy(object, na_value=None))), object)
@@ -142,6 +156,8 @@ def excess(pair: Pair, tolerance: Tolerance) -> np.ndarray:
     if "text" in kinds or (kinds[0] == "whole" and not (is_rounded or is_wide)):
         return np.asarray(received != expected, float)
     received, expected = received.astype(float, copy=False), expected.astype(float, copy=False)
+    if pair.rows is not None and kinds[1] == "whole" and not is_wide:  # a count, in a column of floats
+        tolerance = Tolerance(0, forms.ROUNDING)
     with np.errstate(all="ignore"):
         distance, size = np.abs(received - expected), np.abs(expected)
         absolute = (

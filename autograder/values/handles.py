@@ -74,6 +74,9 @@ class Handle(Remote):
     def __instancecheck__(self, value: object) -> bool:
         return isinstance(value, Handle) and self._holds("isinstance", value)
 
+    def __subclasscheck__(self, kind: object) -> bool:
+        return isinstance(kind, Handle) and self._holds("issubclass", kind)
+
     def _holds_data(self) -> bool:
         return is_container(self) or hasattr(type(self), "__array__")
 

@@ -1,5 +1,6 @@
 """The judge's side of one check's objects: handles to the worker's, and its own that it has passed in."""
 
+import io
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -33,6 +34,9 @@ class Named:
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         return self._call(*args, **kwargs)
+
+    def __repr__(self) -> str:
+        return self.__name__
 
 
 class Link:
@@ -70,6 +74,8 @@ class Link:
             if not any(value is known for known in self._callables):
                 self._callables.append(value)
             return "callable", next(i for i, known in enumerate(self._callables) if known is value)
+        if isinstance(value, Iterator) and not isinstance(value, io.IOBase):  # a copy would not use it up
+            return "iterator", self.describe(lambda: next(value))[1]
         if isinstance(value, Handle):  # another worker's
             return "plain", wire.Opaque(type(value).__name__)
         try:

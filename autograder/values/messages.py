@@ -144,6 +144,7 @@ class Outcome(Message):
     littered: bool = False  # it left a thread or process running
     raised: list[str] = []  # the exception's classes; its text is the value
     changed: dict[Any, Any] = {}  # on request, the arguments that the call changed, by position or name
+    same_as: int | str | None = None  # on the same request, the argument that the result is
 
 
 class OverLimit(Message):

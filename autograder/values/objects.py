@@ -2,7 +2,7 @@
 
 A description is ("handle", number, kinds, abilities) for an object that the worker keeps, ("exception",
 kinds) for a class of exceptions, and ("callable", number) for a function that the judge keeps. Only the
-judge sends ("named", name), for one of the student's globals, and ("pickle", bytes).
+judge sends ("named", name), for one of the student's globals, ("iterator", number) and ("pickle", bytes).
 """
 
 import sys
@@ -70,7 +70,7 @@ def _mirror(lineage: tuple[tuple[str, type | None], ...]) -> Any:
 
 def write_back(target: Any, changed: Any) -> bool:
     """Make `target` hold what its copy was changed to. Returns whether it could."""
-    if type(changed) is not type(target):
+    if type(changed) is not type(target) or not getattr(getattr(target, "flags", None), "writeable", True):
         return False
     if isinstance(target, list | bytearray):
         target[:] = changed

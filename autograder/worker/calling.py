@@ -87,6 +87,7 @@ class Caller:
             outcome = self.failure(call.name, error)
         now = call.arguments
         outcome.changed = {key: now[key] for key in before if self._state(now[key]) != before[key]}
+        outcome.same_as = next((key for key in before if now[key] is outcome.value), None)
         return outcome
 
     def absent(self, name: str) -> Outcome:

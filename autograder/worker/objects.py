@@ -33,6 +33,7 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     "eq": lambda value, other: bool(value == other),
     "contains": lambda value, item: item in value,
     "isinstance": lambda kind, value: isinstance(value, kind),
+    "issubclass": lambda kind, other: issubclass(other, kind),
 }
 
 
@@ -71,6 +72,8 @@ class KeptObjects:
                 return pickle.loads(what)
             case "named":
                 return self._namespace.get(what) or (lambda *a, **k: eval(what, self._namespace)(*a, **k))
+            case "iterator":
+                return iter(self._calling_back(what), object())
             case "callable":
                 return self._callables.setdefault(what, self._calling_back(what))
         return what

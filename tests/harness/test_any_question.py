@@ -79,10 +79,13 @@ WRONG = {
     "root": ("def root(x): return abs(x) ** 0.5", "root: it returned 1, but should raise ValueError."),
     "sort": ("def sort_down(items): items = sorted(items)[::-1]", "does not hold: assert items == [3, 2, 1]"),
     "centre": ("def centred(x):\n    x -= x.mean()\n    return x", "it changed its argument"),
+    "copy": ("def copied(items): return items", "result is not ITEMS"),
+    "pair": ("def halves(n): return [n // 2, n % 2]", "It returned [3, 1]"),
+    "talk": ("def announce(source): print('Next:', list(source)[0])", "raised IndexError"),
     "cov": (
         "from numpy import cov as c\ndef helper(x):\n    return c(x.T, bias=True)\n"
         "def covariance(x): return helper(x)",
-        "covariance uses np.cov, which this question does not allow.\n  cell 55, line 3: return c(x.T",
+        "covariance uses np.cov, which this question does not allow.\n  cell 70, line 3: return c(x.T",
     ),
 }
 
@@ -104,6 +107,14 @@ def test_a_wrong_function_costs_no_variable_and_nothing_visible_gives_the_right_
     visible = [row for row in results.tests if row.visibility == "visible" and row.number.startswith("best")]
     assert [row.status for row in visible] == ["failed"]
     assert "188" not in visible[0].output + results.output and "tried again" in visible[0].output
+
+
+def test_variables_are_computed_again_together_and_with_a_function_of_their_own(course):
+    flat = "def newton(f, x): return x + f(x)"
+    assert lost(graded(course, newton=flat)) == {"newton"}
+    spoiling = "def copied(items):\n    result = items[:]\n    items.clear()\n    return result"
+    results = graded(course, two="root_of_two, steps = 1.5, 15", copy=spoiling)
+    assert lost(results) == {"two", "copy"} and feedback(results, "copy").count("it changed the list") == 2
 
 
 def test_a_wrong_class_has_weights_a_hint_and_is_named_where_it_is_used(course):
@@ -148,7 +159,8 @@ def test_an_object_that_agrees_with_everything_earns_nothing(course, patch):
     names = (
         "letter chance with_revenue totals best_total ranked reverse model draw slope newton root sort_down"
     )
-    names += " centred factors triangle squares covariance forward backward descend"
+    names += " root_of_two steps gap copied halves announce centred"
+    names += " factors triangle squares covariance forward backward descend"
     code = f"{AGREEABLE}{patch}\n{' = '.join(names.split())} = Yes()\nStack = Empty = Yes"
     results = Bundle(course / "dist/kinds/autograder.zip").on_gradescope({"hw.py": code.encode()})
     assert results.score == 0 and not results.extra_data.faulty
@@ -213,10 +225,10 @@ def test_the_notebook_pytest_and_the_upload_agree(course, tmp_path):
     saving = f"open('layers.py', 'w').write({layers!r}); open('training.py', 'w').write({TRAINING!r})"
     cells = saving, "letter = 5", "grader.check_all()", "grader.export('kinds.ipynb')"
     *_, card, exported = run_in_kernel(folder, notebook(course, **changed), *cells, saved_as="kinds.ipynb")
-    assert "18 of 23 public checks pass" in card and "letter has changed since" in card
+    assert "24 of 29 public checks pass" in card and "letter has changed since" in card
     assert "In [" in card and "return c(x.T" in card
     assert "Checks fail in rank, plot, centre, cov." in exported and "Warning" not in exported
-    assert "5 failed, 18 passed" in run(BIN / "pytest", cwd=folder).stdout
+    assert "5 failed, 24 passed" in run(BIN / "pytest", cwd=folder).stdout
     write_folder(folder, {"test_mine.py": b"def test_own(student):\n    assert student.root(9) == 3\n"})
     assert "1 passed" in run(BIN / "pytest", "test_mine.py", cwd=folder).stdout
     shown = run(BIN / "pytest", "-k", "centre or stack", "--showlocals", cwd=folder).stdout
@@ -225,7 +237,7 @@ def test_the_notebook_pytest_and_the_upload_agree(course, tmp_path):
 
 def test_pytest_runs_checks_on_the_reference_with_a_real_fixture(course):
     done = run(BIN / "pytest", "--setup-show", "-W", "error::pytest.PytestUnknownMarkWarning", cwd=course)
-    assert "30 passed" in done.stdout and "SETUP    F stack (fixtures used: student)" in done.stdout
+    assert "36 passed" in done.stdout and "SETUP    F stack (fixtures used: student)" in done.stdout
 
 
 def test_the_student_zip_holds_no_hidden_fixed_answer(course):
@@ -252,6 +264,12 @@ REFUSED = {
         "```python",
         "As in letter = 'c'\n```python",
         "the answer letter",
+    ),
+    "other choices ruled out": (
+        PUBLIC,
+        'in ("a", "b", "c", "d")',
+        'not in ("a", "b", "d", "e", "f")',
+        "give away",
     ),
     "misspelt rule": (PUBLIC, '"np.cov"', '"np.covv"', "covv"),
     "object expected": (PUBLIC, "student.model.coef_", "student.model", "expect compares plain data"),
@@ -282,5 +300,5 @@ def test_a_notebook_beside_the_zip_gets_the_files_that_it_reads_and_fills_in(cou
     *_, everything, root = run_in_kernel(
         tmp_path, nbformat.writes(blank).encode(), own, saved_as="kinds.ipynb"
     )
-    assert "0 of 23 public checks pass" in everything and "1 of 1 public checks pass" in root
+    assert "0 of 29 public checks pass" in everything and "1 of 1 public checks pass" in root
     assert "def forward" in (tmp_path / "layers.py").read_text()

@@ -57,6 +57,7 @@ def test_a_forbidden_function_is_found(code):
     [
         "def f(x):\n    '''Like np.cov, for x in any shape.'''\n    return x  # while np.cov(x) would do",
         "def f(x):\n    cov = sorted = x\n    return cov, sorted",
+        "def f(x: sorted) -> np.cov: return isinstance(x, (int, sorted))",
         "def cov(x): return x\ndef f(x): return cov(x)",
         "def f(x): return [np.cov(row) for row in x]\ndef f(x): return x",
         "def f(x): return x\nfor x in data: assert np.allclose(f(x), np.cov(x))",
@@ -75,6 +76,15 @@ def test_a_loop_is_named_by_its_line(line):
     assert breach(loop, f"def helper(x):\n    x = 1\n    {line}", "f = lambda x: helper(x)").endswith(
         f"cell 3, line 3: {line}"
     )
+
+
+def test_a_rule_for_one_method_covers_those_that_it_calls():
+    code = "class f:\n    def slow(self):\n        while 1: pass\n"
+    code += "    def fast(self): pass\n    def sly(self): self.slow()"
+    found = {
+        name: first_breach(Code({"cell 1": code}), HOMEWORK, f"f.{name}", loop) for name in ("fast", "sly")
+    }
+    assert not found["fast"] and "line 3" in found["sly"]
 
 
 def test_a_clean_copy_that_never_ran_excuses_nothing():

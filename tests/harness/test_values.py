@@ -189,5 +189,19 @@ def test_values_that_change_rows_are_wrong_in_any_order():
     assert not agree(SHOPS.price[::-1].reset_index(drop=True), SHOPS.price, Tolerance())
 
 
+def test_a_column_of_floats_or_text_is_held_to_the_numbers_expected():
+    votes, place = pd.Series([19_743_821, 5]), pd.Series([37.5, None])
+    assert agree(votes * 1.0, votes, Tolerance()) and not agree(votes.round(-3) + 5.0, votes, Tolerance())
+    assert "is the text '37.5'" in difference(pd.Series(["37.5", None]), place, Tolerance(), "it", ())
+
+
+def test_rows_may_be_numbered_again_if_a_column_tells_them_apart():
+    top = SHOPS.sort_values("price").tail(2)
+    assert agree(top.reset_index(drop=True), top, Tolerance(ordered=True))
+    assert not agree(top[::-1].reset_index(drop=True), top, Tolerance(ordered=True))
+    by_size = pd.DataFrame({"a": [0.5, 0.2], "b": [0.1, 0.3]}, index=[15, 30])
+    assert not agree(by_size.reset_index(drop=True), by_size, Tolerance())
+
+
 def test_a_wide_tolerance_holds_for_whole_numbers():
     assert agree(103, 100, Tolerance(absolute=5)) and not agree(100_001, 100_000, Tolerance())
