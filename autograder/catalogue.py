@@ -15,15 +15,19 @@ class Entry(NamedTuple):
     answer: Function
     hint: str = ""
     slow: bool = False
+    earns: bool = True
 
     @property
     def name(self) -> str:
         return self.answer.__name__
 
 
-def mistake(function: str, hint: str) -> Callable[[Function], Entry]:
-    """A wrong `function`. A student whose outputs match this one's gets the hint."""
-    return lambda answer: Entry("mistake", function, answer, hint)
+def mistake(function: str, hint: str, earns: bool = True) -> Callable[[Function], Entry]:
+    """A wrong `function`. A student whose outputs match this one's gets the hint.
+
+    With `earns=False` it keeps nothing under `mistake_share`.
+    """
+    return lambda answer: Entry("mistake", function, answer, hint, earns=earns)
 
 
 def also_right(function: str, slow: bool = False) -> Callable[[Function], Entry]:

@@ -126,6 +126,7 @@ class Homework(Struct, frozen=True):
     signatures: dict[str, Signature] = {}  # of every name that checks may use, graded or given
     hidden_checks: dict[str, int] = {}  # how many, by question
     public_share: float = 0.25
+    mistake_share: float = 0  # of an answer's points, that a mistake of the catalogue keeps
     packages: tuple[str, ...] = ()  # that answers may use
     modules: tuple[str, ...] = ()  # all that Gradescope can import beside the standard library
     # The course's other homeworks and their answers' names, to recognise one handed in by mistake.

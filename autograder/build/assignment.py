@@ -205,6 +205,7 @@ class Assignment:
                 name: self.reference.signature(name) for name in (*settings.given, *settings.answers)
             },
             public_share=settings.public_share,
+            mistake_share=settings.mistake_share,
             packages=settings.packages,
             others=self._other_homeworks(),
         )

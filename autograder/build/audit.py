@@ -23,7 +23,7 @@ from autograder.homework import Homework
 from autograder.judge.dialogue import Dialogue
 from autograder.judge.engine import Judge
 from autograder.judge.exam import Exam
-from autograder.judge.hints import Hint, known_mistakes, needed_key, record_mistake
+from autograder.judge.hints import Hint, Transcript, earning_key, known_mistakes, needed_key, record_mistake
 from autograder.judge.ignored_arguments import names_read
 from autograder.judge.recording import call_key
 from autograder.judge.running import run_check
@@ -56,9 +56,7 @@ def audit(assignment: Assignment, exam: Exam) -> Tally:
         counts = tally[own[0].question.id]
         if entry.kind == "mistake":
             problems += _unfair_to_mistake(entry, own[0].question.id, failed)
-            record_mistake(
-                exam.recording, entry.function, Hint(entry.hint, entry.name), judge.transcript(entry.function)
-            )
+            _record(exam, entry, entry.name, judge.transcript(entry.function))
             mistakes.append((entry, judge))
             counts.update({"mistakes", *(f"caught by {v.check.id.partition('/')[0]}" for v in failed)})
         else:
@@ -103,8 +101,14 @@ def _record_under(convention: Entry, assignment: Assignment, exam: Exam) -> None
             )
             transcript = judge_entry(assignment, exam, variant, exam.checks_of(name)).transcript(name)
             if any(transcript.values()) and not known_mistakes(exam.recording, name, transcript):
-                hint = Hint(entry.hint, f"{entry.name}_with_{convention.name}")
-                record_mistake(exam.recording, name, hint, transcript)
+                _record(exam, entry, f"{entry.name}_with_{convention.name}", transcript)
+
+
+def _record(exam: Exam, entry: Entry, name: str, transcript: Transcript) -> None:
+    record_mistake(exam.recording, entry.function, Hint(entry.hint, name), transcript)
+    # A fixed answer is right or wrong: every guess would earn.
+    if entry.earns and exam.homework.signatures[entry.function].kind != "fixed answer":
+        exam.recording.put(earning_key(entry.function, name), True)
 
 
 def _needed_by(function: str, assignment: Assignment) -> list[str]:

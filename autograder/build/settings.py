@@ -46,6 +46,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     python: Annotated[str, Meta(pattern=r"^3\.1\d$")] = "3.13"
     packages: tuple[str, ...] = ("numpy", "matplotlib", "tqdm")
     public_share: Share = 0.25
+    mistake_share: Annotated[float, Meta(ge=0, lt=1)] = 0
     hidden_results: Visibility = "after_published"
     limits: Limits = Limits()
     policy: Policy = Policy()

@@ -16,6 +16,7 @@ from autograder.grade.scoring import score
 from autograder.homework import handout_files, load_homework
 from autograder.judge.engine import Judge
 from autograder.judge.exam import Exam
+from autograder.judge.unexplained import unexplained
 from autograder.judge.verdict import Verdict
 from autograder.read.submission import Submission, choose
 from autograder.read.upload import Source, stage
@@ -132,6 +133,7 @@ class Examiner:
             answers.held_back = 0
             if self._solution:
                 judge.run(self.exam.checks)
+                run.facts.unexplained = list(unexplained(judge, answers.code()))
         return answers.trouble or solution.trouble
 
     def _judge_with_otters_tests(self, submission: Submission, files: Files, run: "_Run", end: float) -> str:

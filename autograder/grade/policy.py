@@ -77,7 +77,7 @@ class Standing:
         if origin is None:
             facts.origin = Origin(now, score)
             # Only visible rows decide, or the limit would tell of hidden ones.
-            has_points = any(row.score for row in results.tests if not row.extra_data.hidden)
+            has_points = any(row.status == "passed" for row in results.tests if not row.extra_data.hidden)
             facts.free_uploads += [now] * (facts.faulty or not (facts.finished and has_points))
         output = "\n\n".join(filter(None, [self._limit_note, late_note, results.output]))
         return replace(results, score=score, output=output, extra_data=facts)

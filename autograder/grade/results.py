@@ -20,6 +20,7 @@ class RowFacts(Struct):
     hint: str | None = None
     fault: str | None = None  # the traceback of a bug in the check or the harness, for the instructor
     makes_up: str | None = None  # the number of a failed visible row, whose points this one gives back
+    is_share: bool = False  # it is no check, but what a recognised mistake keeps
 
 
 class Row(Struct):
@@ -47,6 +48,7 @@ class RunFacts(Struct):
     file: str | None = None  # the file that was graded; None if the upload was refused
     isolation: str = "no code was run"
     review: list[str] = []  # why a person should look at this submission
+    unexplained: list[tuple[str, str, str, str]] = []  # as in judge/unexplained.py
     finished: bool = True
     faulty: bool = False  # the autograder itself failed somewhere, so the score may be too low
     counted: bool = True  # False if the upload was past the daily limit, and kept an earlier score

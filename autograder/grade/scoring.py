@@ -1,11 +1,14 @@
 """Turn verdicts into results: a scored row for every check, whether it ran or not."""
 
+from collections.abc import Iterator
+
 from msgspec.structs import replace
 
 from autograder.grade.results import Results, Row, RowFacts, RunFacts
 from autograder.homework import Visibility
 from autograder.judge.engine import Judge
 from autograder.judge.exam import Exam
+from autograder.judge.hints import earning_key
 from autograder.judge.running import LIMITS
 from autograder.judge.suite import Check
 from autograder.judge.verdict import Verdict
@@ -30,6 +33,8 @@ def score(exam: Exam, judge: Judge | None, notes: list[str], facts: RunFacts) ->
         for check in checks:
             if check.id in verdicts and _is_overturned(shown[check.id], verdicts[check.id]):
                 own.append(_second_row(exam, verdicts[check.id], f"{question.id}.{len(own) + 1}"))
+        for points, mistake in _kept_shares(exam, [verdicts[c.id] for c in checks if c.id in verdicts]):
+            own.append(_share_row(exam, mistake, points, f"{question.id}.{len(own) + 1}"))
         rows += own
     review = list(facts.review)
     if faults := [row.number for row in rows if row.extra_data.fault]:
@@ -69,14 +74,31 @@ def _second_row(exam: Exam, verdict: Verdict, number: str) -> Row:
     row = _row(exam, verdict.check, verdict)
     row.extra_data.makes_up, row.extra_data.hidden = row.number, True
     name = f"{row.name}: second try of {row.number}"
-    when = exam.homework.hidden_results
-    return replace(
-        row,
-        number=number,
-        name=name,
-        max_score=0,
-        visibility="after_published" if when == "visible" else when,
-    )
+    return replace(row, number=number, name=name, max_score=0, visibility=_once_published(exam))
+
+
+def _once_published(exam: Exam) -> Visibility:
+    return "after_published" if exam.homework.hidden_results == "visible" else exam.homework.hidden_results
+
+
+def _kept_shares(exam: Exam, verdicts: list[Verdict]) -> Iterator[tuple[float, Verdict]]:
+    """For each answer with a recognised mistake: what it lacks of its share, and a verdict that names it."""
+    if not exam.homework.mistake_share or any(v.check.question.all_or_nothing for v in verdicts):
+        return
+    for answer in dict.fromkeys(exam.subject(verdict.check) for verdict in verdicts):
+        own = [verdict for verdict in verdicts if exam.subject(verdict.check) == answer]
+        # A hidden check's hint rests on every check, and so is the surer.
+        last = max((v for v in own if not v.passed), key=lambda v: v.check.hidden, default=None)
+        if last and last.hint and exam.recording.get(earning_key(answer, last.hint.mistake or "")):
+            points = sum(v.check.points * (exam.homework.mistake_share - v.passed) for v in own)
+            yield from [(round(points, 2), last)] * (points >= 0.01)
+
+
+def _share_row(exam: Exam, verdict: Verdict, points: float, number: str) -> Row:
+    question, answer = verdict.check.question.id, exam.subject(verdict.check)
+    facts = RowFacts(question, "Part of the points, for a known slip", hidden=True, is_share=True)
+    text = f"Your {answer} has a known slip, so it keeps {exam.homework.mistake_share:.0%} of its points."
+    return Row(number, f"{question}  {facts.title}", points, 0, "passed", text, _once_published(exam), facts)
 
 
 def _row(exam: Exam, check: Check, verdict: Verdict | None) -> Row:

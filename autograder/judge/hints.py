@@ -49,6 +49,10 @@ def find_hint(exam: Exam, answer: str, transcript: Transcript, code: Callable[[]
     return Hint(text) if text else None
 
 
+def earning_key(answer: str, mistake: str) -> str:
+    return f"hidden/earns/{answer}/{mistake}"
+
+
 def needed_key(function: str) -> str:
     return f"public/needed/{function}"
 

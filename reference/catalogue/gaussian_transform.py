@@ -49,7 +49,7 @@ def b_left_out_of_the_mean(mean, variance, a, b):
     return a * mean, a**2 * variance
 
 
-@mistake("affine_moments", HARD_CODED)
+@mistake("affine_moments", HARD_CODED, earns=False)
 def worked_example_hard_coded(mean, variance, a, b):
     return 5, 36
 

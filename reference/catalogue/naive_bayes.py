@@ -57,12 +57,12 @@ def one_less_for_each_class(num_pixels, num_classes):
     return (num_pixels - 1) * num_classes
 
 
-@mistake("num_parameters", HARD_CODED)
+@mistake("num_parameters", HARD_CODED, earns=False)
 def public_count_hard_coded(num_pixels, num_classes):
     return 15
 
 
-@mistake("num_parameters", HARD_CODED)
+@mistake("num_parameters", HARD_CODED, earns=False)
 def mnist_count_hard_coded(num_pixels, num_classes):
     return 7840
 
@@ -359,7 +359,7 @@ def test_size_hard_coded(predicted, labels):
     return np.sum(predicted != labels) / 10_000
 
 
-@mistake("error_rate", HARD_CODED)
+@mistake("error_rate", HARD_CODED, earns=False)
 def public_rate_hard_coded(predicted, labels):
     return 0.25
 

@@ -4,8 +4,10 @@ import re
 
 import nbformat
 import pytest
+from bs4 import BeautifulSoup
 
-from tests.support import FULL_MARKS, feedback, lost, run_in_kernel, upload
+from autograder.build.zips import write_folder
+from tests.support import FULL_MARKS, autograder, feedback, lost, run_in_kernel, upload
 from tools.synthetic import IMPORTS, RIGHT, notebook, with_body
 
 
@@ -99,6 +101,38 @@ def test_a_failed_check_hands_its_case_to_the_notebook(student_folder):
     *_, card, _, printed = run_in_kernel(student_folder, content, 'grader.check("3d")', call, again)
     assert call in card and "never uses its argument log_p1" in card
     assert printed == "True -7.84 -47.8\n"
+
+
+def test_a_recognised_mistake_can_keep_a_share_but_no_other_wrong_answer(bundle, tmp_path):
+    wrong = {
+        "estimate_log_probs": counting("np.log(c / n)"),
+        "affine_mean": with_body("affine_mean", "return A @ (mean * c)"),
+        "num_parameters": with_body("num_parameters", "return 7840"),
+    }
+    results = bundle.changed(tmp_path, mistake_share=0.5).on_gradescope(upload(**wrong))
+    assert [results.question_scores()[question] for question in ("3c", "2a", "3a")] == [12, 0, 0]
+    (kept,) = (row for row in results.tests if row.extra_data.is_share)
+    assert kept.visibility == "after_published" and results.score == FULL_MARKS - 24
+
+
+def test_the_report_groups_unknown_mistakes_by_their_outputs(bundle, tmp_path):
+    bodies = [
+        "return A @ (mean * c)",
+        "return (A * c) @ mean  # <b>",
+        "return A @ (mean - c * c)",
+        "return A @ mean + c",
+    ]
+    files = {
+        f"s{n}.ipynb": upload(affine_mean=with_body("affine_mean", b))["hw.ipynb"]
+        for n, b in enumerate(bodies)
+    }
+    write_folder(tmp_path, files)
+    assert autograder("grade", bundle.path, *files, cwd=tmp_path).returncode == 0
+    rows = BeautifulSoup((tmp_path / "grades/report.html").read_text(), "html.parser").select(
+        "#unexplained-table pre"
+    )
+    assert [row.text.split("\n")[-1].strip() for row in rows] == [bodies[0], bodies[2]]
+    assert rows[0].find_previous("td", "number").text.startswith("2")
 
 
 def test_an_unknown_mistake_gets_no_hint(bundle):

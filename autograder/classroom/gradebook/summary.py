@@ -39,6 +39,7 @@ class Summary(Struct):
     answers: dict[str, AnswerFacts]
     file_digest: str = ""  # of the file that was graded
     stamp: str = ""  # names the bundle, the software and the upload that gave these results
+    unexplained: list[tuple[str, str, str, str]] = []  # question, answer, outputs, code
 
 
 def summarize(results: Results, answers: dict[str, str], homework: Homework, upload: str) -> Summary:
@@ -60,6 +61,7 @@ def summarize(results: Results, answers: dict[str, str], homework: Homework, upl
             question: _facts(answers, question, upload)
             for question in sorted({*answers, *(q.id for q in homework.questions if q.written_points)})
         },
+        unexplained=facts.unexplained,
     )
 
 

@@ -19,7 +19,7 @@ from autograder.grade.results import Row, read_results
 from autograder.homework import MB
 from autograder.read.answers import titles
 
-MAX_BINS = 15
+MAX_BINS, MAX_GROUPS = 15, 30
 MAX_CARDS, MAX_CARD_BYTES = 50, MB  # for each question
 
 
@@ -69,6 +69,7 @@ def report_html(book: Gradebook, standings: list[Standing]) -> bytes:
         totals=_totals(book, graded),
         questions=list(_by_question(book, graded)),
         mistakes=Counter(mistake for summary in summaries for mistake in summary.mistakes).most_common(),
+        unexplained=_unexplained(graded),
         checks=_checks(book, graded),
         failures=Counter(number for summary in summaries for number in summary.failed),
         isolation=sorted({summary.isolation for summary in summaries} - {""}),
@@ -102,12 +103,27 @@ def _by_question(book: Gradebook, graded: list[Standing]) -> Iterator[tuple[str,
                 yield f"{question.id}. {question.title}".rstrip(". "), Distribution(label, known, top)
 
 
+def _unexplained(graded: list[Standing]) -> list[tuple[str, str, str, list[Standing]]]:
+    """The largest groups of wrong answers with equal outputs: question, name, shortest code, and who."""
+    groups = defaultdict(list)
+    for standing in graded:
+        for question, answer, outputs, code in standing.summary.unexplained if standing.summary else ():
+            groups[question, answer, outputs].append((code, standing))
+    largest = sorted(groups.items(), key=lambda item: -len(item[1]))[:MAX_GROUPS]
+    examples = (sorted(group, key=lambda pair: len(pair[0]) or math.inf) for _, group in largest)
+    return [
+        (question, answer, group[0][0], [standing for _, standing in group])
+        for ((question, answer, _), _), group in zip(largest, examples, strict=True)
+    ]
+
+
 def _checks(book: Gradebook, graded: list[Standing]) -> list[Row]:
     """As the last bundle has them."""
     if not graded:
         return []
     newest = max(graded, key=lambda standing: standing.score.code is not None)
-    return read_results((book.folder / newest.feedback).with_name(RESULTS)).final_rows()
+    rows = read_results((book.folder / newest.feedback).with_name(RESULTS)).final_rows()
+    return [row for row in rows if not row.extra_data.is_share]
 
 
 def _cards(book: Gradebook, graded: list[Standing]) -> Iterator[_Cards]:
