@@ -27,6 +27,7 @@ def main() -> int:
     # The work is many small array operations, on a process per core: BLAS threads only get in the way.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     arguments = _parser().parse_args()
+    gc.set_threshold(50_000)  # most objects are made by imports, and stay
     try:
         return arguments.run(arguments)
     except (UsageError, BuildFailed, OSError) as error:
@@ -35,6 +36,8 @@ def main() -> int:
     except KeyboardInterrupt:
         print("\nInterrupted. Run the same command again to finish.", file=sys.stderr)
         return 130
+    finally:
+        gc.freeze()  # or Python would look through them all once more as it ends
 
 
 def _new(arguments: argparse.Namespace) -> int:

@@ -44,7 +44,6 @@ CUSTOMARY_MODULES = {
     "sm": "statsmodels.api",
     "sp": "scipy",
     "stats": "scipy.stats",
-    "tables": "datascience.tables",
     "npt": "numpy.testing",
 }
 # A student may be asked for `max` or `range`, but not for these.
@@ -113,6 +112,7 @@ def resolve_names(tests: list[OtterTest], packages: Collection[str], handout: Ha
                     uses.add(ast.parse(source))
         names = uses.names - test.definitions.keys()
         test.answers = sorted(name for name in names if _is_answer(name, names, uses, test, handout))
+        test.calls = sorted(uses.called.intersection(test.answers))
 
 
 def _definition(
@@ -125,6 +125,8 @@ def _definition(
             return source if _is_judges(source) else ""
         if name in bound_in(node, top_level=True):
             return ""
+    if name == "tables" and uses.attributes[name] == {"Table"}:
+        known = {**known, name: "from datascience import tables"}
     if name in known:
         return known[name] if _is_judges(known[name]) else ""
     # A variable may well be called `numbers` or `time`, but is not asked for what only that module has.

@@ -38,7 +38,7 @@ class Ended(BaseException):
 
 class _Copy(NamedTuple):
     value: Any
-    state: bytes | None  # tells whether the test has changed it
+    state: bytes | None  # tells whether the test has changed it; slow for a large table, so only if needed
     runs: int  # of the student's code, when it was read
 
 
@@ -51,7 +51,8 @@ class StudentGlobals:
         self.ended: Outcome | None = None  # why it is not
         self.error: Exception | None = None  # of the harness
         self.randomness = Randomness(self.request)
-        self._has_classes, self._runs = any(map(is_class_name, test.answers)), 0
+        self._has_classes, self._has_calls = any(map(is_class_name, test.calls)), bool(test.calls)
+        self._runs = 0
         self._read: dict[str, _Copy] = {}
         self._differences: set[int] = set()  # handles, by number
         self._comparing: dict[int, tuple[Handle, str]] = {}
@@ -62,7 +63,7 @@ class StudentGlobals:
         known = self._read.get(name)
         if not known or (known.runs < self._runs and not _is_changed(known)):
             value = self.request(Call(name, (), {}, operation="global"))
-            known = self._read[name] = _Copy(value, _state(value), self._runs)
+            known = self._read[name] = _Copy(value, _state(value) if self._has_calls else None, self._runs)
         return known.value
 
     def operate(self, operation: str, /, *args: Any, **kwargs: Any) -> Any:
@@ -165,8 +166,9 @@ def _is_mutable(value: Any) -> bool:
 
 
 def _state(value: Any) -> bytes | None:
-    return fingerprint(value) if _is_mutable(value) else None
+    return (fingerprint(value) or b"") if _is_mutable(value) else None
 
 
 def _is_changed(known: _Copy) -> bool:
-    return _state(known.value) != known.state
+    """In doubt it is."""
+    return _is_mutable(known.value) and (known.state is None or _state(known.value) != known.state)

@@ -160,7 +160,8 @@ class OtterJudge(Judge):
             source for checks in self._checks.values() for source in checks[0].test.definitions.values()
         }
         for source in sorted(source for source in sources if not source.startswith("def ")):
-            exec(source, {})
+            with suppress(Exception):  # the test will say so
+                exec(source, {})
 
 
 def _run_case(test: OtterTest, case: OtterCase, student: StudentGlobals) -> None:

@@ -1,6 +1,6 @@
 """Handles for otter's tests, which treat any value as if it lay in their own process."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
@@ -41,10 +41,18 @@ class OtterHandle(Handle):
     def __reduce_ex__(self, protocol: object) -> NoReturn:
         raise TypeError("a handle cannot be pickled")
 
+    def _items(self) -> Iterator[Any]:
+        """All at once for a library's column or table, whose items may be many."""
+        if hasattr(type(self), "__len__") and not self._is_students():
+            return iter(self._identity.operate("call", list, self))
+        return super()._items()
+
+    def _is_students(self) -> bool:
+        return "".join(self._identity.kinds[:1]).startswith("__main__:")
+
     def _holds_data(self) -> bool:
         """An object of the student's own class is compared in its own way."""
-        is_own = "".join(self._identity.kinds[:1]).startswith("__main__:") and not is_container(self)
-        return not is_own and as_data(self) is not self
+        return (is_container(self) or not self._is_students()) and as_data(self) is not self
 
 
 def as_data(value: Any) -> Any:

@@ -31,21 +31,20 @@ class Randomness:
 
     def before_calling(self, function: Any) -> None:
         if function is random.seed or function is np.random.seed:
-            self._shared = None  # even if the judge's own state stays as it is
+            self._shared, self._student_has_run = None, False  # even if the judge's state stays as it is
         elif self._student_has_run and _is_draw(function):
             self._student_has_run = False
             self._catch_up(self._request(Call("the test", (), {}, operation="get random")))
 
     def _catch_up(self, theirs: Any) -> None:
         """Only to a later state of the judge's own stream, or the student would choose the inputs."""
-        was_shared = self._shared == _comparable_state()
         with suppress(TypeError, ValueError, LookupError, OverflowError):
             pythons, numpys = theirs
-            if _leads_to(random.getstate()[1][:WORDS], pythons[1][:WORDS]) and was_shared:
+            if _leads_to(random.getstate()[1][:WORDS], pythons[1][:WORDS]):
                 random.setstate(pythons)
-            if _leads_to(np.random.get_state()[1], numpys[1]) and was_shared:  # type: ignore[index]
+            if _leads_to(np.random.get_state()[1], numpys[1]):  # type: ignore[index]
                 np.random.set_state(numpys)
-        self._shared = _comparable_state() if was_shared else None
+        self._shared = _comparable_state()
 
 
 def _is_draw(function: Any) -> bool:

@@ -53,6 +53,7 @@ class OtterTest(Struct):
     all_or_nothing: bool
     definitions: dict[str, str] = {}  # the names that are the judge's own, each with the code that sets it
     answers: list[str] = []  # the names that are the student's
+    calls: list[str] = []  # those of them that it calls
 
 
 def is_class_name(name: str) -> bool:

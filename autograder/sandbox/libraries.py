@@ -11,10 +11,11 @@ from autograder.homework import Homework
 from autograder.sandbox.launcher import Libraries
 
 # The fork server is not confined, so a submission may choose only among these.
-DRAWING = """altair folium matplotlib matplotlib.pyplot matplotlib.patches mpl_toolkits.mplot3d plotly
-    plotly.express plotly.figure_factory plotly.graph_objects plotly.io seaborn""".split()  # noqa: SIM905
+DRAWING = """altair folium folium.plugins matplotlib matplotlib.pyplot matplotlib.patches mpl_toolkits.mplot3d plotly
+    plotly.express plotly.figure_factory plotly.graph_objects plotly.io seaborn
+    pandas.plotting._matplotlib""".split()  # noqa: SIM905
 COMPUTING = [
-    *"""IPython.display PIL.Image babypandas bs4 datascience ipywidgets networkx pandas requests sqlalchemy
+    *"""IPython IPython.display PIL.Image babypandas bs4 datascience ipywidgets networkx pandas requests sqlalchemy
     statsmodels.api statsmodels.formula.api sympy sklearn""".split(),  # noqa: SIM905
     *(
         f"scipy.{name}"
@@ -27,6 +28,8 @@ COMPUTING = [
     ),
 ]
 IMPORT = re.compile(r"^(?:from +([\w.]+) +)?import +\(?([\w., ]*)", re.MULTILINE)
+MAGIC = re.compile(r"^[%!]", re.MULTILINE)
+PANDAS_PLOT = re.compile(r"(?<!plt)\.(plot|hist)\b")
 MAX_MODULE_BYTES = 1 << 20
 
 
@@ -36,6 +39,10 @@ def libraries_of(cells: Iterable[str], files: Mapping[str, Path], homework: Home
     for name in sorted(imported):
         if (file := files.get(f"{name}.py")) and file.stat().st_size < MAX_MODULE_BYTES:
             imported |= _imported(file.read_text("utf-8", "replace"))
+    if MAGIC.search(text):
+        imported.add("IPython")
+    if PANDAS_PLOT.search(text) and imported & {"pandas", "babypandas"} and "plotly" not in text:
+        imported.add("pandas.plotting._matplotlib")
     wanted = imported.intersection([*COMPUTING, *(DRAWING if _draws(text, homework) else ())])
     own = {name.partition("/")[0].removesuffix(".py") for name in files}
     names = tuple(sorted(name for name in wanted if name.partition(".")[0] not in own))

@@ -150,14 +150,14 @@ for _name in ARITHMETIC:
     setattr(Handle, f"__r{_name}__", _forwarding(_name, reflected=True))
 
 
-def new_handle(base: type, identity: Identity, abilities: Sequence[str]) -> Handle:
+def new_handle(base: Any, identity: Identity, abilities: Sequence[str]) -> Handle:
     own = tuple(ability for ability in ABILITIES if ability in abilities)
     return _handle_type(base, short_name(identity.kinds), own)(identity)
 
 
 @lru_cache(1000)
-def _handle_type(base: type, name: str, abilities: tuple[str, ...]) -> type[Handle]:
-    own = {"iter": Handle._items, "next": Handle._next, "array": Handle._array}
+def _handle_type(base: Any, name: str, abilities: tuple[str, ...]) -> type[Handle]:
+    own = {"iter": base._items, "next": Handle._next, "array": Handle._array}
     methods = {f"__{ability}__": own.get(ability) or _forwarding(ability) for ability in abilities}
     return type(name, (base,), {"__slots__": (), **methods})
 
