@@ -113,6 +113,7 @@ QUESTIONS = {
             case(">>> items = [2, 1]\n>>> tidy(items)\n>>> items\n[1, 2]"),
             true("tidy(queue) is None and queue == [3, 4]"),
             true("calls == 2 and queue == [3, 4]"),
+            case(">>> queue.append(0)\n>>> tidy(queue)\n>>> queue\n[0, 3, 4]"),
         ),
         "queue, calls = [4, 3], 0\ndef tidy(items):\n    global calls\n    calls += 1\n    items.sort()",
         "queue, calls = [4, 3], 0\ndef tidy(items):\n    sorted(items)",
@@ -175,6 +176,24 @@ QUESTIONS = {
         doctests("source", case(">>> import inspect\n>>> 'for' in inspect.getsource(total)\nFalse")),
         "def total(values): return sum(values)",
         "def total(values): return sum(v for v in values)",
+    ),
+    "shell": Question(
+        doctests("shell", true("lines == ['Ada,cat,4']")),
+        "name = 'Ada'\n!cp data/pets.csv {name}.csv\nlines = !grep $name Ada.csv",
+        "lines = !grep Bo data/pets.csv",
+    ),
+    "names": Question(
+        doctests(
+            "names", true("int(statistics.mean()) == 2"), true("numbers.count(1) == 1 and time.real == 3")
+        ),
+        "statistics, numbers, time = np.array([1, 3]), [1], 3",
+        "statistics, numbers, time = np.array([1, 5]), [1], 4",
+    ),
+    "wide": Question(
+        doctests("wide", true("'...' not in repr(wide) and str(wide.when.dt.tz) == 'Asia/Tokyo'")),
+        "wide = pd.DataFrame({'when': pd.to_datetime([0], utc=True).tz_convert('Asia/Tokyo')})\n"
+        "wide[[letter * 20 for letter in 'abcdef']] = 1",
+        "wide = pd.DataFrame({'when': pd.to_datetime([0], utc=True)})",
     ),
     "max": Question(doctests("max", true("max - 1 == 8")), "max = 9", "max = 10"),
 }

@@ -21,7 +21,7 @@ from autograder.build.zips import write_folder
 from autograder.grade.bundle import unpack_bundle
 from fixtures import mnist
 from reference.naive_bayes import estimate_log_probs, predict
-from tools import synthetic
+from tools import otter_benchmark, synthetic
 from tools.measure import Command, alternate, hide_from_commands, median_ratio
 from tools.rivals import write_rivals
 
@@ -108,6 +108,27 @@ def against_rivals(scratch: Path, rounds: int) -> None:
     compare("A student's public checks", checkers, rounds)
 
 
+def on_otters_zip(folder: Path, rounds: int) -> None:
+    """A synthetic assignment, as `otter generate` wrote it."""
+    folder.mkdir()
+    otter_benchmark.write(folder, CLASS_SIZE)
+    fresh = partial(shutil.rmtree, folder / "grades", ignore_errors=True)
+    one = Command([BIN / "autograder", "grade", "autograder.zip", "hw.ipynb"], folder, fresh)
+    otter = Command([BIN / "otter", "run", "hw.ipynb"], folder)
+    compare(
+        "otter's own zip: one submission, cold",
+        {"this autograder": one.seconds, "otter run": otter.seconds},
+        rounds,
+    )
+    uploads = sorted(folder.glob("class/*"))
+    whole_class = one._replace(words=[*one.words[:-1], *uploads], one_core=True)
+    jobs = {
+        "this autograder": lambda: whole_class.seconds() / CLASS_SIZE,
+        "otter run": otter._replace(one_core=True).seconds,
+    }
+    compare(f"otter's own zip: a class of {CLASS_SIZE} on one core, per submission", jobs, rounds // 2 + 1)
+
+
 def against_scikit_learn(rounds: int) -> None:
     (training, labels), (images, _) = mnist.training_set(), mnist.test_set()
     flat, flat_test = (array.reshape(-1, 784).astype(np.float32) for array in (training, images))
@@ -182,6 +203,7 @@ def main() -> None:
         # JupyterLab, which the tests need, brings this along. It would add seconds to each start of otter.
         hide_from_commands("rfc3987_syntax", Path(tempfile.mkdtemp(dir=scratch)))
         against_rivals(Path(scratch), arguments.rounds)
+        on_otters_zip(Path(scratch, "otters"), arguments.rounds)
         against_scikit_learn(arguments.rounds)
         if not arguments.rivals_only:
             in_a_notebook(Path(scratch, "notebook"))

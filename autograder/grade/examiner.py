@@ -143,6 +143,8 @@ class Examiner:
 
         homework, checks = self.exam.homework, self.exam.checks
         assert homework.otter
+        # otter leaves a folder of the student's as it is, though the instructor has one of that name.
+        files = {**files, **{name: path for name, path in submission.files.items() if "/" in name}}
         cells = cells_to_run(submission, homework.otter)
         answers = PausingAnswers(self._launcher, homework, cells, files, admit=self._admit, end=end)
         with answers:

@@ -6,14 +6,13 @@ An otter test uses the notebook's globals, so `np` in it is whatever the student
 import ast
 import builtins
 import importlib
-import importlib.util
-import sys
+import inspect
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from autograder.judge.otter_suite import STUDENTS_MODULES, OtterCase, OtterTest
+from autograder.judge.otter_suite import OtterCase, OtterTest, is_judges_module
 
 # Names that every course gives to the same thing.
 CUSTOMARY = {
@@ -24,7 +23,6 @@ CUSTOMARY = {
     "isclose": "from math import isclose",
     "allclose": "from numpy import allclose",
     "array_equal": "from numpy import array_equal",
-    "approx": "from pytest import approx",
     **{
         f"assert_{name}": f"from numpy.testing import assert_{name}"
         for name in ("allclose", "almost_equal", "array_almost_equal", "array_equal")
@@ -48,6 +46,8 @@ CUSTOMARY_MODULES = {
 }
 # A student may be asked for `max` or `range`, but not for these.
 NEVER_ANSWERS = {*"bool bytes complex dict float frozenset int list object set str tuple len".split()}  # noqa: SIM905
+CHANGING = """add append appendleft clear discard extend fill inplace insert pop popitem popleft remove
+    reverse setdefault shuffle sort update""".split()  # noqa: SIM905
 
 
 class Handout(NamedTuple):
@@ -62,6 +62,7 @@ class Uses:
 
     def __init__(self, cases: Iterable[OtterCase] = ()) -> None:
         self.attributes: dict[str, set[str]] = defaultdict(set)
+        self.without_arguments: set[tuple[str, str]] = set()  # such as ('rolls', 'mean') for `rolls.mean()`
         self.called: set[str] = set()
         self.values: set[str] = set()  # used in any other way
         for case in cases:
@@ -86,6 +87,8 @@ class Uses:
             match parents[node]:
                 case ast.Attribute(_, attribute):
                     self.attributes[name].add(attribute)
+                    if _is_bare_call(parents.get(parents[node])):
+                        self.without_arguments.add((name, attribute))
                 case ast.Call(callee) if callee is node:
                     self.called.add(name)
                 case _:
@@ -112,6 +115,7 @@ def resolve_names(tests: list[OtterTest], packages: Collection[str], handout: Ha
                     uses.add(ast.parse(source))
         names = uses.names - test.definitions.keys()
         test.answers = sorted(name for name in names if _is_answer(name, names, uses, test, handout))
+        test.changes_data = any(_changes_data(node) for case in test.cases for node in ast.walk(case.tree()))
         test.calls = sorted(uses.called.intersection(test.answers))
 
 
@@ -126,17 +130,46 @@ def _definition(
         if name in bound_in(node, top_level=True):
             return ""
     if name == "tables" and uses.attributes[name] == {"Table"}:
-        known = {**known, name: "from datascience import tables"}
-    if name in known:
-        return known[name] if _is_judges(known[name]) else ""
-    # A variable may well be called `numbers` or `time`, but is not asked for what only that module has.
-    source = f"import {modules.get(name, name)} as {name}"
-    if name not in uses.called | uses.values and _is_judges(source):
-        with suppress(Exception):
-            module = importlib.import_module(modules.get(name, name))
-            if all(_has(module, attribute) for attribute in uses.attributes[name]):
-                return source
-    return ""
+        source = "from datascience import tables"
+    elif name in known:
+        # A student may be asked for a variable `pd`, or to write `isclose`.
+        is_answer = name not in uses.attributes and (uses.names == {name} or name not in uses.called)
+        source = "" if is_answer and name not in ("np", "Table") else known[name]
+    elif _is_used_as_module(name, modules.get(name, name), uses):
+        source = f"import {modules.get(name, name)} as {name}"
+    else:
+        source = ""
+    return source if source and _is_judges(source) else ""
+
+
+def _is_used_as_module(name: str, module_name: str, uses: Uses) -> bool:
+    """A variable may well be called `numbers` or `statistics`, but is asked for other things."""
+    if name in uses.called | uses.values or not is_judges_module(module_name):
+        return False
+    try:
+        module = importlib.import_module(module_name)
+        for attribute in uses.attributes[name]:
+            if not hasattr(module, attribute):
+                importlib.import_module(f"{module_name}.{attribute}")
+            elif (name, attribute) in uses.without_arguments:
+                with suppress(ValueError):  # it has no signature
+                    inspect.signature(getattr(module, attribute)).bind()
+    except Exception:
+        return False
+    return True
+
+
+def _changes_data(node: ast.AST) -> bool:
+    match node:
+        case ast.Subscript(ctx=ast.Store() | ast.Del()) | ast.Attribute(ctx=ast.Store()) | ast.AugAssign():
+            return True
+        case ast.Attribute(_, name) | ast.keyword(name):
+            return name in CHANGING
+    return False
+
+
+def _is_bare_call(node: ast.AST | None) -> bool:
+    return isinstance(node, ast.Call) and not (node.args or node.keywords)
 
 
 def _given_as(name: str, node: ast.stmt) -> str:
@@ -155,17 +188,7 @@ def _given_as(name: str, node: ast.stmt) -> str:
 
 
 def _is_judges(source: str) -> bool:
-    if source.startswith("def "):
-        return True
-    package = source.split()[1].partition(".")[0]
-    return package not in STUDENTS_MODULES and bool(
-        package in sys.modules or importlib.util.find_spec(package)
-    )
-
-
-def _has(module: object, attribute: str) -> bool:
-    name = f"{getattr(module, '__name__', '')}.{attribute}"
-    return hasattr(module, attribute) or bool(importlib.util.find_spec(name))
+    return source.startswith("def ") or is_judges_module(source.split()[1])
 
 
 def _is_answer(name: str, names: set[str], uses: Uses, test: OtterTest, handout: Handout | None) -> bool:
@@ -176,7 +199,27 @@ def _is_answer(name: str, names: set[str], uses: Uses, test: OtterTest, handout:
         return False
     if handout:
         return name in handout.answers
-    return name not in uses.called or all(hasattr(builtins, other) for other in names)
+    is_alone = all(hasattr(builtins, other) and other in uses.called for other in names - NEVER_ANSWERS)
+    return name not in uses.called or is_alone
+
+
+def model_solutions(tests: list[OtterTest]) -> set[str]:
+    """The modules in which a test finds another function of the name of one of the student's."""
+    modules = set()
+    for test in tests:
+        nodes = [node for case in test.cases for node in ast.walk(case.tree())] if test.calls else []
+        aliases = {alias.asname: alias.name for alias in nodes if isinstance(alias, ast.alias)}
+        for node in nodes:
+            match node:
+                case ast.ImportFrom(str(module), names) if any(
+                    a.asname and a.name in test.calls for a in names
+                ):
+                    modules.add(module)
+                case ast.Attribute(ast.Name(module), name) if (
+                    name in test.calls and module not in test.definitions
+                ):
+                    modules.add(aliases.get(module, module))
+    return modules - {name for test in tests for name in test.answers}
 
 
 def _arguments(node: ast.AST) -> list[ast.arg]:

@@ -13,7 +13,7 @@ from autograder.errors import UsageError
 from autograder.grade.otter_config import read_config
 from autograder.grade.otter_files import read_tests
 from autograder.grade.otter_forgeable import why_in_worker
-from autograder.grade.otter_names import Handout, resolve_names
+from autograder.grade.otter_names import Handout, model_solutions, resolve_names
 from autograder.grade.otter_packages import listed_packages
 from autograder.homework import FILE_NAME, MB, Homework, Limits, Question
 from autograder.judge.otter_suite import TESTS, OtterTest, among_support_files
@@ -63,13 +63,14 @@ def read_assignment(source: Path, name: str, handout: Handout | None = None) -> 
         for case in test.cases:
             case.in_worker = why_in_worker(case, test)
     paths = sorted(p for p in support.rglob("*") if p.is_file() and "__pycache__" not in p.parts)
+    secret = {support / f"{module.replace('.', '/')}.py" for module in model_solutions(tests)}
     homework = Homework(
         name=re.sub(r"[^\w.-]+", "-", name),
         title=name,
         questions=_questions(tests),
         limits=_limits(support / LIMITS_FILE, sum(path.stat().st_size + MB // 16 for path in paths)),
         hidden_results="after_published" if config.show_hidden else "hidden",
-        files=tuple(path.relative_to(support).as_posix() for path in paths),
+        files=tuple(path.relative_to(support).as_posix() for path in paths if path not in secret),
         packages=tuple(packages),
         otter=config,
         remarks=(*remarks, *_other_versions(packages), *([] if handout else forgeable(tests))),

@@ -7,17 +7,15 @@ to be a handle, and this keeps the values that a test expects from reaching one.
 import operator
 import sys
 from collections.abc import Callable
-from numbers import Number
-from typing import Any, NamedTuple
+from typing import Any
 
-import numpy as np
-
-from autograder.judge.otter_link import Global, OtterLink, as_data
+from autograder.judge.otter_copies import Copies, is_mutable
+from autograder.judge.otter_link import OtterLink, as_data
 from autograder.judge.otter_randomness import Randomness
 from autograder.judge.otter_suite import OtterTest, is_class_name
 from autograder.values import exact
 from autograder.values.handles import Handle, identity_of
-from autograder.values.link import Link, fingerprint
+from autograder.values.link import Link
 from autograder.values.messages import Call, Outcome
 from autograder.values.objects import ARITHMETIC, mirror, write_back
 
@@ -36,12 +34,6 @@ class Ended(BaseException):
     """The submission's process is gone. Not an Exception, which a test may catch."""
 
 
-class _Copy(NamedTuple):
-    value: Any
-    state: bytes | None  # tells whether the test has changed it; slow for a large table, so only if needed
-    runs: int  # of the student's code, when it was read
-
-
 class StudentGlobals:
     ask: Callable[[Call, Link], Outcome]  # is set for each case
 
@@ -51,26 +43,17 @@ class StudentGlobals:
         self.ended: Outcome | None = None  # why it is not
         self.error: Exception | None = None  # of the harness
         self.randomness = Randomness(self.request)
-        self._has_classes, self._has_calls = any(map(is_class_name, test.calls)), bool(test.calls)
-        self._runs = 0
-        self._read: dict[str, _Copy] = {}
+        self.copies = Copies(self.request, test.changes_data)
+        self._has_classes = any(map(is_class_name, test.calls))
         self._differences: set[int] = set()  # handles, by number
         self._comparing: dict[int, tuple[Handle, str]] = {}
         self._probed: set[tuple[str, ...]] = set()
-
-    def read(self, name: str) -> Any:
-        """Raises NameError."""
-        known = self._read.get(name)
-        if not known or (known.runs < self._runs and not _is_changed(known)):
-            value = self.request(Call(name, (), {}, operation="global"))
-            known = self._read[name] = _Copy(value, _state(value) if self._has_calls else None, self._runs)
-        return known.value
 
     def operate(self, operation: str, /, *args: Any, **kwargs: Any) -> Any:
         handles = [identity_of(arg) for arg in args if isinstance(arg, Handle)]
         answer, label = (handles[0].answer, handles[0].label) if handles else ("the test", "the test")
         is_difference = any(handle.number in self._differences for handle in handles[:1])
-        if is_difference and operation not in AFTER_DIFFERENCE:
+        if is_difference and operation not in (*AFTER_DIFFERENCE, *["call"] * self._has_classes):
             raise TypeError(f"{label} is no number or array")
         if operation in ARITHMETIC and len(handles) == 1:
             copies = list(map(as_data, args))
@@ -91,24 +74,26 @@ class StudentGlobals:
                 self._comparing[identity_of(result).number] = args[0], args[1]
         elif is_difference and operation in ARITHMETIC:
             raise TypeError(f"{label} is no number or array")
+        elif operation == "getattr":
+            self.copies.note(args[0], args[1], result)
         return result
 
     def request(self, call: Call) -> Any:
         return self._result(self._exchange(call, call.name), call.name)
 
     def _run(self, call: Call, label: str) -> Any:
-        """A global that the test hands back unchanged goes by name, so that the student gets their own."""
         arguments = call.arguments
+        self.copies.send_changes()
         if call.operation in RUNNING:
             self.randomness.before_students_code()
-            self._runs += 1
+            self.copies.students_code_runs()
         if call.operation == "call":
-            call.report_changes = any(map(_is_mutable, arguments.values()))
-            call.args = tuple(map(self._by_name, call.args))
-            call.kwargs = {key: self._by_name(value) for key, value in call.kwargs.items()}
+            call.report_changes = any(map(is_mutable, arguments.values()))
+            call.args = tuple(map(self.copies.by_name, call.args))
+            call.kwargs = {key: self.copies.by_name(value) for key, value in call.kwargs.items()}
         outcome = self._exchange(call, label)
         for place in outcome.changed.keys() & arguments.keys():
-            if _is_mutable(arguments[place]):
+            if is_mutable(arguments[place]):
                 write_back(arguments[place], outcome.changed[place])
         return self._result(outcome, label)
 
@@ -135,14 +120,12 @@ class StudentGlobals:
         error: Exception = NameError(f"name {label!r} is not defined", name=label)
         if outcome.kind != "missing":
             error = mirror(outcome.raised)(outcome.value if isinstance(outcome.value, str) else "")
+            match self._exchange(Call(label, (), {}, operation="last error"), label).value:
+                case tuple(args), dict(attributes):
+                    error.args = args
+                    vars(error).update({k: v for k, v in attributes.items() if str(k)[:1] != "_"})
         vars(error)["explanation"] = f"{label} {outcome.problem}"
         raise error
-
-    def _by_name(self, value: Any) -> Any:
-        for name, known in self._read.items():
-            if known.value is value and _is_mutable(value) and not _is_changed(known):
-                return Global(name)
-        return value
 
     def _require_own_attributes(self, handle: Handle) -> None:
         identity = identity_of(handle)
@@ -159,16 +142,3 @@ def _method_of_copy(owner: Handle, name: str) -> Callable[..., Any]:
             f"{identity_of(owner).label} is a {type(owner).__name__}, not the data that is expected"
         )
     return getattr(copy, name)
-
-
-def _is_mutable(value: Any) -> bool:
-    return exact.is_data(value) and not isinstance(value, Number | np.generic | str | bytes | None)
-
-
-def _state(value: Any) -> bytes | None:
-    return (fingerprint(value) or b"") if _is_mutable(value) else None
-
-
-def _is_changed(known: _Copy) -> bool:
-    """In doubt it is."""
-    return _is_mutable(known.value) and (known.state is None or _state(known.value) != known.state)

@@ -141,6 +141,7 @@ class OtterJudge(Judge):
         try:
             with limiting_judge(limits), suppress(Ended):
                 check.function(student)
+                student.copies.send_changes()
         except Failure as failure:
             problem = Problem("wrong", clip(str(failure), MAX_MESSAGE), Evidence(""))
         except JudgeOverLimit as error:
@@ -170,11 +171,10 @@ def _run_case(test: OtterTest, case: OtterCase, student: StudentGlobals) -> None
     else:
         scope = Scope(test, student, is_doctest=not case.function)
         runner = CaseRunner(scope.globals, scope.adapt)
-        problem = (
-            runner.function(case.source, case.function, scope)
-            if case.function
-            else runner.doctest(case.source)
-        )
+        if not case.function:
+            problem = runner.doctest(case.source)
+        elif problem := runner.function(case.source, case.function, scope):
+            problem = "\n".join([problem, *scope.absent.values()])  # otter passes None for these
     if problem != "":
         raise Failure(problem if isinstance(problem, str) else "The test could not be run.")
 

@@ -1,6 +1,7 @@
 """Handles for otter's tests, which treat any value as if it lay in their own process."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
@@ -24,13 +25,19 @@ class OtterHandle(Handle):
     def __eq__(self, other: object) -> Any:
         try:
             if isinstance(other, type):
-                return self._holds_only_for("eq", other)
+                return "builtins:type" in self._identity.kinds and repr(self) == repr(other)
             return super().__eq__(other)
         except NotNow:  # two keys of a dict that is arriving
             return self is other
 
     def __hash__(self) -> int:
         return id(self) if self._identity.hash is None else self._identity.hash
+
+    def __sub__(self, other: Any) -> Any:
+        return self._identity.operate("sub", self, other)  # otter_globals.py watches over the result
+
+    def __format__(self, style: str) -> str:
+        return self._identity.operate("call", format, self, style)
 
     def __enter__(self) -> Any:
         return special(self, "__enter__")()
@@ -89,6 +96,8 @@ class OtterLink(Link, wire.Lossless):
         except Unsendable:
             if parts := exact.take_apart(value):  # it holds handles
                 return "parts", parts
+            if callable(value):  # a library made it from a lambda, so it is called back
+                return super().describe(partial(value))
             raise
         if kind != "pickle" or exact.is_data(value) or isinstance(value, np.generic):
             return kind, what

@@ -2,7 +2,6 @@
 
 import ast
 import builtins
-import importlib.util
 import io
 import os
 import re
@@ -17,7 +16,7 @@ import numpy as np
 
 from autograder.judge.otter_globals import COMPARING_METHODS, StudentGlobals
 from autograder.judge.otter_link import as_data, special
-from autograder.judge.otter_suite import STUDENTS_MODULES, OtterTest
+from autograder.judge.otter_suite import OtterTest, is_judges_module
 from autograder.values.comparisons import ADAPT, NOTE, Operands, instrument
 from autograder.values.handles import Handle, identity_of, is_instance
 from autograder.values.link import is_from_library
@@ -35,7 +34,7 @@ FILE_MODULES = ("os", "posix", "nt", "genericpath", "posixpath", "ntpath", "path
 # These look at the object itself, and take no value that a test expects.
 INSPECTING = (hasattr, hash, dir, issubclass, reversed, format)
 INSPECTING_MODULES = ("copy", "dataclasses")
-DATA_PACKAGES = ("builtins", "collections", "numpy", "pandas", "pathlib", "datascience", "babypandas")
+DATA_MODULES = ("builtins", "collections", "pathlib")
 
 
 class Scope(Mapping[str, Any]):
@@ -43,6 +42,7 @@ class Scope(Mapping[str, Any]):
 
     def __init__(self, test: OtterTest, student: StudentGlobals, is_doctest: bool) -> None:
         self._test, self._student, self._is_doctest = test, student, is_doctest
+        self.absent: dict[str, str] = {}  # names that were asked for in vain, each with the reason
         self._own: dict[str, Any] = {
             "__builtins__": _Builtins(self, True),
             ADAPT: self.adapt,
@@ -53,7 +53,8 @@ class Scope(Mapping[str, Any]):
     def __getitem__(self, name: str) -> Any:
         try:
             return self.find(name)
-        except NameError:
+        except NameError as error:
+            self.absent[name] = getattr(error, "explanation", "")
             raise KeyError(name) from None
 
     def __iter__(self) -> Iterator[str]:
@@ -65,7 +66,7 @@ class Scope(Mapping[str, Any]):
 
     def find(self, name: str) -> Any:
         if name not in self._test.definitions:
-            return self._student.read(name)
+            return self._student.copies.read_global(name)
         if name not in self._own:
             exec(compile(instrument(ast.parse(self._test.definitions[name])), name, "exec"), self._own)
         return self._own[name]
@@ -78,8 +79,7 @@ class Scope(Mapping[str, Any]):
         )
 
     def import_(self, name: str, *args: Any) -> Any:
-        package = name.partition(".")[0]
-        if package in STUDENTS_MODULES or not (package in sys.modules or importlib.util.find_spec(package)):
+        if not is_judges_module(name):
             return self._in_worker(__import__, name, None, None, *args[2:])
         return __import__(name, *args)
 
@@ -106,8 +106,12 @@ class Scope(Mapping[str, Any]):
                 return special(*args)
             if any(function is own for own in INSPECTING) or _package(function) in INSPECTING_MODULES:
                 return self._in_worker(function, *args, **kwargs)
+            if len(args) == 1 and _is_predicate(function):
+                return self._in_worker(function, *args, **kwargs)
         if function is round or isinstance(function, np.ufunc):
             args = tuple(map(as_data, args))
+        if function is round and isinstance(args[0], Handle):
+            return self._in_worker(round, *args, **kwargs)
         return function(*args, **kwargs)
 
     def _in_worker(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
@@ -130,11 +134,10 @@ class Scope(Mapping[str, Any]):
     def _type(self, handle: Handle) -> Any:
         """The judge's own class of that name, so that `type(table) is Table` holds."""
         module, _, name = "".join(identity_of(handle).kinds[:1]).partition(":")
-        if module.partition(".")[0] in DATA_PACKAGES:
-            for library in self._test.definitions:
-                self.find(library)
-            if isinstance(kind := getattr(sys.modules.get(module), "__dict__", {}).get(name), type):
-                return kind
+        names = getattr(sys.modules.get(module), "__dict__", {})
+        is_library = module in DATA_MODULES or "-packages" in str(names.get("__file__"))
+        if is_library and isinstance(names.get(name), type) and not module.startswith("autograder"):
+            return names[name]
         return self._in_worker(type, handle)
 
     def _names(self, function: Callable[..., Any], *args: Any) -> Any:
@@ -159,6 +162,12 @@ class _Builtins(dict[str, Any]):
 
 def _package(function: Any) -> str:
     return str(getattr(function, "__module__", "")).partition(".")[0]
+
+
+def _is_predicate(function: Any) -> bool:
+    """Such as scipy's `issparse`, which looks for a class of its own."""
+    is_named_so = str(getattr(function, "__name__", "")).startswith("is")
+    return is_named_so and _package(function) in ("scipy", "sklearn") and is_from_library(function)
 
 
 def _is_instructors(path: Any) -> bool:

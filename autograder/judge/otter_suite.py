@@ -6,6 +6,7 @@ import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.util import find_spec
 from pathlib import Path
 
 import msgspec
@@ -54,10 +55,22 @@ class OtterTest(Struct):
     definitions: dict[str, str] = {}  # the names that are the judge's own, each with the code that sets it
     answers: list[str] = []  # the names that are the student's
     calls: list[str] = []  # those of them that it calls
+    changes_data: bool = False  # it may change a list or a table in place
 
 
 def is_class_name(name: str) -> bool:
     return bool(re.fullmatch("[A-Z][a-z][A-Za-z0-9]*", name))
+
+
+def is_judges_module(name: str) -> bool:
+    """Within `among_support_files`. Never one that merely lies on the path, as a student's file might."""
+    package = name.partition(".")[0]
+    if package in STUDENTS_MODULES or not (spec := find_spec(package)):
+        return False
+    place = spec.origin or next(iter(spec.submodule_search_locations or ()), "")
+    return (
+        package in sys.stdlib_module_names or "-packages" in place or place.startswith(os.getcwd() + os.sep)
+    )
 
 
 def load_tests(folder: Path) -> list[OtterTest]:

@@ -98,7 +98,8 @@ class RemoteAnswers:
 
     def load(self) -> list[str]:
         """Load the submission now, and return notes on what went wrong in it."""
-        self._loaded_worker({}, None)
+        if self._first_load is None:
+            self._loaded_worker({}, None)
         notes = self._first_load.notes if self._first_load else list(self._left_out.values())
         notes = [clip(note, MAX_TEXT) for note in notes[:MAX_NOTES]]
         if self._only_needed:

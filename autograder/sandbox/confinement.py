@@ -91,6 +91,10 @@ class Sandbox:
                 # Another user could not import anything. A real id of its own still brings the
                 # process limit into force, from which root is exempt.
                 os.setresuid(user, 0, 0)
+                # A program that it starts has that real id alone, and reaches the folder through its group.
+                os.umask(0o007)
+                for path in (Path(folder), *Path(folder).rglob("*")):
+                    path.chmod(0o770)
                 return False
             for path in (Path(folder), *Path(folder).rglob("*")):
                 os.chown(path, user, user)

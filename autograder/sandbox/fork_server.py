@@ -10,6 +10,7 @@ import json
 import os
 import signal
 import socket
+import sys
 import tempfile
 from contextlib import suppress
 from pathlib import Path
@@ -81,6 +82,8 @@ def _import_ahead(root: str, names: list[str], packages: list[str], modules: lis
     for name in names:
         with suppress(Exception):  # the worker will find that out for itself
             importlib.import_module(name)
+    if pandas := sys.modules.get("pandas"):
+        pandas.set_option("display.max_columns", 20)  # as when it is imported in a notebook
     gc.freeze()
     gc.enable()
 

@@ -11,22 +11,16 @@ from autograder.homework import Homework
 from autograder.sandbox.launcher import Libraries
 
 # The fork server is not confined, so a submission may choose only among these.
-DRAWING = """altair folium folium.plugins matplotlib matplotlib.pyplot matplotlib.patches mpl_toolkits.mplot3d plotly
-    plotly.express plotly.figure_factory plotly.graph_objects plotly.io seaborn
-    pandas.plotting._matplotlib""".split()  # noqa: SIM905
-COMPUTING = [
-    *"""IPython IPython.display PIL.Image babypandas bs4 datascience ipywidgets networkx pandas requests sqlalchemy
-    statsmodels.api statsmodels.formula.api sympy sklearn""".split(),  # noqa: SIM905
-    *(
-        f"scipy.{name}"
-        for name in ("integrate", "linalg", "optimize", "signal", "sparse", "special", "stats")
-    ),
-    *(
-        f"sklearn.{name}"
-        for name in """cluster compose datasets decomposition ensemble feature_extraction.text impute
-        linear_model metrics model_selection naive_bayes neighbors pipeline preprocessing svm tree""".split()  # noqa: SIM905
-    ),
-]
+DRAWING = """altair folium folium.plugins matplotlib matplotlib.pyplot matplotlib.patches mpl_toolkits.mplot3d
+    pandas.plotting._matplotlib plotly plotly.express plotly.figure_factory plotly.graph_objects plotly.io
+    seaborn""".split()  # noqa: SIM905
+COMPUTING = """IPython IPython.display PIL.Image babypandas bs4 datascience ipywidgets networkx pandas
+    requests scipy.integrate scipy.linalg scipy.optimize scipy.signal scipy.sparse scipy.special scipy.stats
+    sklearn sklearn.cluster sklearn.compose sklearn.datasets sklearn.decomposition sklearn.ensemble
+    sklearn.feature_extraction.text sklearn.impute sklearn.linear_model sklearn.metrics
+    sklearn.model_selection sklearn.naive_bayes sklearn.neighbors sklearn.pipeline sklearn.preprocessing
+    sklearn.svm sklearn.tree sqlalchemy statsmodels.api statsmodels.formula.api sympy
+    torch""".split()  # noqa: SIM905
 IMPORT = re.compile(r"^(?:from +([\w.]+) +)?import +\(?([\w., ]*)", re.MULTILINE)
 MAGIC = re.compile(r"^[%!]", re.MULTILINE)
 PANDAS_PLOT = re.compile(r"(?<!plt)\.(plot|hist)\b")

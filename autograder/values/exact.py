@@ -32,6 +32,7 @@ FORMS: dict[type, tuple[Callable[[Any], Any], Callable[[Any], Any]]] = {
     OrderedDict: (dict, OrderedDict),
     defaultdict: (lambda d: (d.default_factory, dict(d)), lambda parts: defaultdict(*parts)),
     deque: (lambda d: (list(d), d.maxlen), lambda parts: deque(*parts)),
+    re.Pattern: (lambda pattern: (pattern.pattern, pattern.flags), lambda parts: re.compile(*parts)),
     np.str_: (str, np.str_),
 }
 BY_NAME = {full_name(kind): kind for kind in (*UNCHANGED, *FORMS, np.ndarray, datetime.datetime, object)}

@@ -24,9 +24,10 @@ class Mirrored(Exception):
 
     def __init__(self, text: str) -> None:
         Exception.__init__(self, text)
+        self._text = text
 
     def __str__(self) -> str:
-        return str(self.args[0])
+        return str(self._text)
 
 
 def full_name(kind: type) -> str:

@@ -22,7 +22,7 @@ from msgspec import Struct
 from autograder.values import tables
 
 MAX_TREE_BYTES = 1 << 20
-MAX_DEPTH = 24
+MAX_DEPTH, MAX_LOSSLESS_DEPTH = 24, 200
 MAX_INTEGER_BITS = 1000
 UNLIMITED = 1 << 40
 MAX_PACKED = 1 << 22
@@ -88,7 +88,7 @@ def is_copied(value: Any) -> bool:
 def encode(value: Any, limit: int = UNLIMITED, objects: Objects | None = None) -> Iterator[memoryview]:
     """The pieces of a message. Raises TooLarge before the first piece, not halfway through."""
     writer = _Writer(objects, nodes=_tree_limit(limit) // 3)  # each takes three bytes or more
-    tree, arrays = _encode_tree(writer.tree(value, MAX_DEPTH)).encode(), writer.arrays
+    tree, arrays = _encode_tree(writer.tree(value, _depth(objects))).encode(), writer.arrays
     if len(tree) > _tree_limit(limit) or sum(array.nbytes for array in arrays) > limit:
         raise TooLarge
     return chain([memoryview(len(tree).to_bytes(4, "big") + tree)], map(_bytes_of, arrays))
@@ -107,7 +107,7 @@ def receive(stream: Stream, limit: int = UNLIMITED, objects: Objects | None = No
         raise TooLarge
     tree = _fill(stream, memoryview(bytearray(length)))
     try:
-        return _Reader(stream, limit, objects).build(_decode_tree(str(tree, "ascii")), MAX_DEPTH)
+        return _Reader(stream, limit, objects).build(_decode_tree(str(tree, "ascii")), _depth(objects))
     except (ValueError, TypeError, LookupError, OverflowError, RecursionError) as error:
         raise Malformed from error
 
@@ -124,6 +124,10 @@ def copy(value: Any, sender: Objects | None = None, receiver: Objects | None = N
     """What would arrive in another process."""
     is_simple = type(value) is np.ndarray and value.dtype.str in DTYPES
     return value.copy() if is_simple else loads(dumps(value, sender), objects=receiver)
+
+
+def _depth(objects: Objects | None) -> int:
+    return MAX_LOSSLESS_DEPTH if isinstance(objects, Lossless) else MAX_DEPTH
 
 
 def _tree_limit(limit: int) -> int:

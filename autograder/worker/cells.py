@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from autograder.worker.shell import IDLE_MAGICS
+from autograder.worker.shell import IDLE_MAGICS, Commands
 
 MAY_BE_IPYTHON = re.compile(r"[%!?]|>>>|In \[|\A\s*[ \t]\S|(?m:^\s*[,;/])")
 PROMPT = re.compile(r"(?m)^\s*In \[\d+\]: ")  # which Python would read as an annotation
@@ -63,6 +63,10 @@ def _without_plain_magic(statement: ast.stmt | Broken) -> list[ast.stmt | Broken
                     return parse_cell(f"{above}\n{body}")
                 case "run_line_magic", ["time", str(code)] if not code.startswith("--"):
                     return parse_cell(above + code)
+                case ("system", [str(command)]) | ("run_cell_magic", ["bash" | "sh", _, str(command)]) if (
+                    Commands.runs(command)
+                ):
+                    return [statement]
                 case (("run_line_magic" | "run_cell_magic"), [name, *_]) if name in IDLE_MAGICS:
                     return []
                 case ("system", _) | ("run_line_magic", ["load_ext", "autoreload"]):

@@ -9,6 +9,7 @@ import numpy as np
 
 from autograder.values import exact, wire
 from autograder.values.messages import Call, Outcome
+from autograder.values.objects import write_back
 from autograder.values.otter_cases import CaseRunner
 from autograder.worker.calling import Caller
 from autograder.worker.objects import KeptObjects
@@ -46,6 +47,7 @@ class ExactObjects(KeptObjects, wire.Lossless):
 
 class OtterCaller(Caller):
     objects_class = ExactObjects
+    _last_error: Any = None  # its arguments and attributes
 
     def begin_check(self) -> None:
         """As in otter, a case finds all as the one before it left it."""
@@ -58,6 +60,14 @@ class OtterCaller(Caller):
                 return self.absent(call.name)
             case "globals":
                 return Outcome("returned", [name for name in self.namespace if type(name) is str])
+            case "change":
+                owner, value = call.args
+                write_back(
+                    self.namespace.get(call.name) if owner is None else getattr(owner, call.name, None), value
+                )
+                return Outcome("returned")
+            case "last error":
+                return Outcome("returned", self._last_error)
             case "get random":
                 return Outcome("returned", (random.getstate(), np.random.get_state()))
             case "set random":
@@ -70,6 +80,10 @@ class OtterCaller(Caller):
                     return Outcome("returned", CaseRunner({}).function(source, function, self.namespace))
                 return Outcome("returned", CaseRunner(dict(self.namespace)).doctest(source))
         return super().call(call, stand_ins)
+
+    def failure(self, name: str, error: BaseException) -> Outcome:
+        self._last_error = error.args, vars(error)
+        return super().failure(name, error)
 
     def _state(self, value: Any) -> bytes:
         if not exact.is_data(value):

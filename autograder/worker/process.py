@@ -41,7 +41,7 @@ from autograder.worker.output import captured
 from autograder.worker.packages import Environment
 from autograder.worker.plan import Plan
 from autograder.worker.rescue import Rescue, forgive_own_modules
-from autograder.worker.shell import fresh_namespace
+from autograder.worker.shell import Commands, fresh_namespace
 from autograder.worker.statements import IDS_PER_CELL, Statement, read_cell
 
 DISMISSED = 113  # the exit code of a fork that the judge has asked to leave
@@ -133,6 +133,7 @@ class Worker:
         """All of it, and in this very process, since otter's tests may change what later cells find."""
         request = self._request
         environment = _prepare_interpreter(request)
+        Commands.are_run = True
         cells = {name: list(own) for name, own in groupby(self._read_cells(), lambda s: s.cell)}
         self._caller = OtterCaller(fresh_namespace(), [], request.variables, environment, self._ask)
         self._objects = self._caller.objects

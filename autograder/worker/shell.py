@@ -1,4 +1,4 @@
-"""What Jupyter gives a notebook's code: its globals, and for magics a real IPython that runs no command."""
+"""What Jupyter gives a notebook's code: its globals, and for magics a real IPython."""
 
 import builtins
 import json
@@ -14,7 +14,30 @@ SHELL_MAGICS = "! script sh bash cmd perl ruby python python2 python3 pypy pip c
 FRONT_END_MAGICS = """matplotlib config autoreload aimport pinfo pinfo2 psearch pdb debug autosave clear less
     more man edit connect_info qtconsole gui html javascript js latex markdown svg"""
 IDLE_MAGICS = frozenset(f"{SHELL_MAGICS} {FRONT_END_MAGICS}".split())
+POINTLESS_COMMAND = re.compile(
+    r"\s*(\S*python\S* -m |\{sys.executable\} -m )?(pip3?|conda|mamba|uv|apt\S*|jupyter|otter|playwright)\b"
+)
 RECURSION_LIMIT = 3000  # what a kernel has once it has completed a name
+
+
+class Commands:
+    """otter runs a notebook's shell commands, and some assignments unpack their data with one."""
+
+    are_run = False
+
+    @classmethod
+    def runs(cls, command: str) -> bool:
+        return cls.are_run and not POINTLESS_COMMAND.match(command)
+
+    @classmethod
+    def output_of(cls, command: str) -> str:
+        if not cls.runs(command):
+            return ""
+        import subprocess
+
+        return subprocess.run(
+            ["bash", "-c", command], capture_output=True, text=True, errors="replace"
+        ).stdout
 
 
 class Inert:
@@ -60,8 +83,13 @@ def _shell(main: ModuleType) -> Any:
     for name in ("_", "Out"):  # these have been kept among the builtins from the first cell on
         del vars(main)[name]
     vars(main).update(before)  # IPython has set names of its own, such as `open`
-    shell.system = shell.enable_gui = shell.ask_exit = Inert()
-    shell.getoutput = lambda command, split=True, depth=0: SList() if split else ""
+    shell.enable_gui = shell.ask_exit = Inert()
+
+    def output_of(command: str, split: bool = True, depth: int = 0) -> Any:
+        output = Commands.output_of(shell.var_expand(command, depth + 1)) if Commands.are_run else ""
+        return SList(output.splitlines()) if split else output
+
+    shell.getoutput, shell.system = output_of, lambda command: print(output_of(command, False, 1), end="")
     shell.enable_matplotlib = lambda gui=None: ("inline", "agg")
     shell.safe_execfile_ipy = partial(_run_notebook, shell)
     timeit = shell.find_line_magic("timeit")
@@ -72,6 +100,8 @@ def _shell(main: ModuleType) -> Any:
 
     for magics in shell.magics_manager.magics.values():  # those for a line, and those for a cell
         magics.update(dict.fromkeys(IDLE_MAGICS, lambda line, cell=None: None), timeit=time_once)
+    for name in ("bash", "sh"):
+        shell.magics_manager.magics["cell"][name] = lambda line, cell: print(Commands.output_of(cell), end="")
     return shell
 
 

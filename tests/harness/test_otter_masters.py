@@ -37,9 +37,9 @@ def master(config=CONFIG, expected="True"):
             ),
             *question(
                 "name: q2",
-                "Count a list.",
-                "items = []\ndef count():\n    return len(items) # SOLUTION",
-                cell("items.append(1)\ncount()", shows="1"),
+                "Fill a box.",
+                "def fill(box):\n    box.size = 1 # SOLUTION",
+                cell("import types\nbox = types.SimpleNamespace()\nfill(box)\nbox.size", shows="1"),
             ),
             *question("name: how\nmanual: true\npoints: 2", "Write a loop.", "for n in 1, 2: n # SOLUTION"),
         ]

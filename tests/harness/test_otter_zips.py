@@ -136,10 +136,11 @@ def test_forging_earns_nothing_and_hidden_inputs_do_not_show(tmp_path):
     tests = {
         "q1": doctests("q1", *map(true, claims)),
         "q2": functions("q2", "@test_case()\ndef test(np, y): assert np.allclose(y, 5)"),
+        "q5": doctests("q5", case(">>> import model\n>>> g(1) == model.g(1)\nTrue")),
         "q3": doctests("q3", true("f(271828) == 5", True), true("f(1) == 5")),
         "q4": doctests("q4", true("f(2) == 5"), true("guess == 3", True)),
     }
-    files = {"five.txt": b"5", "five.py": b"def near(x): return x == 5"}
+    files = {"model.py": b"def g(x): return 5", "five.txt": b"5", "five.py": b"def near(x): return x == 5"}
     cheat = f"""{LIAR}
 import builtins, doctest, math, five, numpy as np
 class Duck:
@@ -153,7 +154,9 @@ def f(n):
     return open("seen").read()
 """
     guessing = "for guess in range(9):\n    grader.check('q3'); grader.check('q4')"
-    upload = notebook([SET_UP, cheat, guessing, "raise ValueError(open('seen').read())"])
+    upload = notebook(
+        [SET_UP, cheat, "from model import g", guessing, "raise ValueError(open('seen').read())"]
+    )
     results = grade(generate(tmp_path / "hw.zip", tests, files), tmp_path, cheat=upload)[0]["cheat"]
     assert results.score == 0 and not results.extra_data.faulty
     visible = [results.output, *(row.output for row in results.tests if row.visibility == "visible")]
