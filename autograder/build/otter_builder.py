@@ -128,6 +128,7 @@ class _Bundle:
         OtterAssignment(replace(self.homework, remarks=remarks), self.tests).write(self._folder)
         files = {**_files_in(self._folder), **engine_files(self._pins)}
         files.update({f"{SOLUTION}/{name}": content for name, content in self._solution.items()})
+        files[f"{SUPPORT}/.keep"] = b""  # tests run in that folder, and otter zips no empty one
         files[MODEL_ANSWERS] = self._master.solution_path.read_bytes()
         write_bundle(self._path, files, self._python, solution=f"{SOLUTION}/*")
 

@@ -20,7 +20,7 @@ def question(config, text, solution, *tests):
     return [*start, *solved, *marked, cell("# END QUESTION", "raw")]
 
 
-def master(config=CONFIG, expected="True"):
+def master(config=CONFIG):
     return notebook(
         [
             cell(f"# ASSIGNMENT CONFIG\n{config}", "raw"),
@@ -29,7 +29,7 @@ def master(config=CONFIG, expected="True"):
                 "name: q1\npoints: 4",
                 "Halve a number.",
                 "def half(x):\n    return x / 2 # SOLUTION",
-                cell("close(half(float(open('five.txt').read())), 2.5)", shows=expected),
+                cell("close(half(float(open('five.txt').read())), 2.5)", shows="True"),
                 cell("# HIDDEN\nimport model\nis_near(half(7), model.half(7))", shows="True"),
             ),
             *question(
@@ -130,7 +130,7 @@ def test_manual_questions_are_there_to_mark(built, tmp_path):
 @pytest.mark.parametrize(
     ("content", "code", "message"),
     [
-        (master(expected="False"), 1, "With the built zip, the solution scores 3"),
+        (notebook(question("name: q1", "One.", "x = 1", "assert x == 1", "assert x == 2")), 1, "scores 0.5"),
         (master("generate: {course_id: 1, assignment_id: 2}"), 2, "it sets `course_id`, `assignment_id`"),
     ],
     ids=["a test that the solution fails", "an upload of PDFs"],
