@@ -26,10 +26,10 @@ def test_another_package_fails_on_every_route(bundle, student_folder):
     results = bundle.grade({"hw.ipynb": content})
     assert lost(results) == {"2a", "2b", "3a"} and all(ALLOWED in feedback(results, q) for q in lost(results))
     *_, card, _, still_there = run_in_kernel(student_folder, content, "pd.__name__, comb(4, 2)")
-    assert "20 of 25 public checks pass" in card and "You import pandas, scipy" in card
+    assert "24 of 29 public checks pass" in card and "You import pandas, scipy" in card
     assert card.count(ALLOWED) > 3 and "pandas" in still_there
     terminal = run(BIN / "pytest", cwd=student_folder).stdout
-    assert "5 failed, 20 passed" in terminal and ALLOWED in terminal
+    assert "5 failed, 24 passed" in terminal and ALLOWED in terminal
 
 
 def test_asking_whether_a_package_is_there_works(bundle):

@@ -121,7 +121,7 @@ get_ipython().register_magic_function(lambda line: print("pip", line), magic_nam
     document = json.loads(blank)
     document["cells"].insert(0, {**document["cells"][2], "id": "colab", "source": colab})
     outputs = run_in_kernel(tmp_path, json.dumps(document).encode(), saved_as="elsewhere.txt")
-    assert "requirements.txt" in outputs[1] and "0 of 25 public checks" in outputs[-2]
+    assert "requirements.txt" in outputs[1] and "0 of 29 public checks" in outputs[-2]
     assert outputs[-1].count("downloading") == 2
 
 
@@ -133,7 +133,7 @@ def test_pytest_does_not_hang_and_finds_a_renamed_notebook(student_folder, blank
     (student_folder / "my copy.ipynb").write_bytes(filled_in(blank, looping))
     done = student_pytest(student_folder)
     assert (
-        "2 failed, 23 passed" in done.stdout
+        "2 failed, 27 passed" in done.stdout
         and "time limit" in done.stdout
         and "my copy.ipynb" in done.stdout
     )
@@ -146,7 +146,7 @@ def test_where_there_is_no_fork(student_folder, blank):
     (student_folder / "naive-bayes.ipynb").write_bytes(filled_in(blank, crashing))
     patch = "from autograder.sandbox import launcher as l; l.open_launcher = l.Launcher\n"
     patch += "import pytest; pytest.main()"
-    assert "2 failed, 23 passed" in run(BIN / "python", "-c", patch, cwd=student_folder).stdout
+    assert "2 failed, 27 passed" in run(BIN / "python", "-c", patch, cwd=student_folder).stdout
 
 
 def test_what_students_get_imports_only_itself_and_its_requirements(student_folder):
@@ -165,7 +165,7 @@ def test_what_students_get_imports_only_itself_and_its_requirements(student_fold
                 assert (
                     is_shipped
                     or is_required
-                    or top in {*stdlib_module_names, "google", "pandas", "traitlets"}
+                    or top in {*stdlib_module_names, "google", "pandas", "traitlets", "yaml"}
                 ), (path, module)
 
 
@@ -175,7 +175,7 @@ def test_results_follow_gradescopes_specification(bundle, tmp_path):
     assert results["score"] == pytest.approx(sum(row["score"] for row in results["tests"]))
     assert results["output_format"] == results["test_output_format"] == "text"
     assert sum(row["max_score"] for row in results["tests"]) == pytest.approx(FULL_MARKS)
-    assert len({row["number"] for row in results["tests"]}) == len(results["tests"]) == 65
+    assert len({row["number"] for row in results["tests"]}) == len(results["tests"]) == 69
     for row in results["tests"]:
         assert re.fullmatch(r"\d[a-h]\.\d+", row["number"]) and row["status"] in ("passed", "failed")
         assert row["visibility"] == ("after_published" if row["extra_data"]["hidden"] else "visible")

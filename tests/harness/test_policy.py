@@ -68,7 +68,7 @@ def test_uploads_past_the_limit_keep_the_last_valid_score(bundle, tmp_path):
     scores = [
         (results.score, results.output.count("was not graded"), len(results.tests)) for results in graded
     ]
-    assert scores == [(108, 0, 65), (108, 1, 65), (108, 1, 65), (FULL_MARKS, 0, 65)]
+    assert scores == [(108, 0, 69), (108, 1, 69), (108, 1, 69), (FULL_MARKS, 0, 69)]
 
 
 def test_uploads_that_were_refused_or_failed_on_use_up_nothing(account, tmp_path):

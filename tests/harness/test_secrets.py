@@ -40,7 +40,7 @@ def test_nor_where_hidden_checks_are_visible(bundle, tmp_path):
     body += "return np.log(np.bincount(labels) / len(labels)) + (len(labels) > 99)"
     files = upload(num_parameters="", estimate_log_prior=with_body("estimate_log_prior", body))
     results = bundle.changed(tmp_path, hidden_results="visible").on_gradescope(files)
-    assert "7840" not in str(visible(results)) and len(visible(results)[1]) == 65
+    assert "7840" not in str(visible(results)) and len(visible(results)[1]) == 69
     assert [row.number for row in results.final_rows() if row.number[:2] == "3f" and not row.score] == [
         "3f.4"
     ]
@@ -74,7 +74,7 @@ def test_a_students_own_copy_gives_the_visible_rows(bundle, student_folder):
             {"hw.ipynb": student_folder / "hw.ipynb"}
         )
     results = bundle.on_gradescope(files)
-    assert visible(own) == visible(results) and len(own.tests) == 25
+    assert visible(own) == visible(results) and len(own.tests) == 29
     assert "For your final score it is tried again" in str(visible(results))
     assert results.score == pytest.approx(FULL_MARKS - 11.92)  # the checks of log_likelihoods alone
 
