@@ -89,7 +89,8 @@ def problem_of(error: BaseException, student: Student, blame_answer: bool = True
 
 def _with_case(problem: Problem, turn: Turn, dialogue: Dialogue) -> Problem:
     evidence, case = problem.evidence, None
-    if not turn.call.operation and problem.kind in ("wrong", "raised", "undefined"):
+    has_case = dialogue.homework.format > 1  # in the student's own copy of the harness
+    if has_case and not turn.call.operation and problem.kind in ("wrong", "raised", "undefined"):
         names = dialogue.homework.signatures[turn.call.name].arguments
         arguments = {**dict(zip(names, turn.call.args, strict=False)), **turn.call.kwargs}
         if evidence.case:  # the check may have compared something made from the result

@@ -3,6 +3,8 @@
 tests/stored/format-1.zip holds a synthetic course, and a bundle, notebook and results that 01126da made.
 """
 
+import re
+
 import pytest
 
 from autograder.grade.results import read_results
@@ -36,7 +38,9 @@ def test_a_stored_notebook_gets_its_stored_score_and_hint(stored, tally):
     before = read_results(stored / "grades/synthetic/results.json")
     now = tally.with_grade({"hw.ipynb": (stored / "synthetic.ipynb").read_bytes()})
     assert now.question_scores() == before.question_scores() == {"1a": 4, "1b": 0, "1c": 4, "1d": 4}
-    assert feedback(now, "1b") == feedback(before, "1b") and "or a percentage?" in feedback(now, "1b")
+    told, calls = re.subn(r".*grader\.case.*\n", "", feedback(now, "1b"))
+    assert told == feedback(before, "1b") and "or a percentage?" in told
+    assert bool(calls) == (tally.path.parent != stored)  # a student.zip of format 1 has no such call
     assert "raised" not in now.output
 
 
