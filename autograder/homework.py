@@ -167,7 +167,7 @@ class Homework(Struct, frozen=True):
     @property
     def required_points(self) -> float:
         points = sum(question.points for question in self.questions if not question.optional)
-        return (self.otter and self.otter.points_possible) or points
+        return self.otter.points_possible if self.otter and self.otter.points_possible is not None else points
 
     @property
     def extra_points(self) -> float:
@@ -175,7 +175,7 @@ class Homework(Struct, frozen=True):
 
     def total(self, earned: float) -> float:
         """The score for these points of the checks: otter may scale it, or make it pass or fail."""
-        if self.otter and (self.otter.points_possible or self.otter.score_threshold is not None):
+        if self.otter and (self.otter.points_possible, self.otter.score_threshold) != (None, None):
             possible = sum(question.points for question in self.questions)
             share = round(earned / possible, 6) if possible else 0
             if self.otter.score_threshold is not None:

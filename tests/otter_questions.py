@@ -20,7 +20,8 @@ np.set_printoptions(precision=3)
 """
 FILES = {
     "data/pets.csv": b"name,kind,kilos\nAda,cat,4\nBo,dog,20\nCy,cat,5\n",
-    "marking.py": b"def near(a, b):\n    return abs(a - b) < 0.01\n",
+    "marking.py": b"def near(a, b):\n    return abs(a - b) < 0.01\n"
+    b"def title():\n    import matplotlib.pyplot as plt\n    return plt.gca().get_title()\n",
 }
 VECTOR = """
 class Vector:
@@ -30,6 +31,11 @@ class Vector:
     def __repr__(self): return f"Vector({self.x})"
     def __add__(self, other): return Vector(self.x + other.x)
     def __truediv__(self, number): return Vector(self.x / number)
+"""
+SHOP = """
+class Shop:
+    def __init__(self, stock): self.stock, self.log = dict(stock), []
+    def sell(self): self.stock["a"] = 0; self.log.append("sold")
 """
 QUESTIONS = {
     "shares": Question(
@@ -176,6 +182,32 @@ QUESTIONS = {
         doctests("source", case(">>> import inspect\n>>> 'for' in inspect.getsource(total)\nFalse")),
         "def total(values): return sum(values)",
         "def total(values): return sum(v for v in values)",
+    ),
+    "figure": Question(
+        doctests(
+            "figure",
+            case(">>> import marking\n>>> draw()\n>>> marking.title()\n'Pets'"),
+            true("plt.gca().has_data()"),
+        ),
+        "import matplotlib.pyplot as plt\nplt.plot([0])\ndef draw(): plt.plot([1]); plt.title('Pets')",
+        "import matplotlib.pyplot as plt\ndef draw(): plt.title('Cats')",
+    ),
+    "aliases": Question(
+        doctests(
+            "aliases",
+            case(">>> rows = grid()\n>>> rows[0][0] = 1\n>>> rows\n[[1], [0]]"),
+            case(">>> first = wrap(1); second = wrap(2)\n>>> first\n[1]"),
+            case(">>> stock = {'a': 1}; shop = Shop(stock); shop.sell()\n>>> stock\n{'a': 1}"),
+            case(">>> shop = Shop({}); log = shop.log; shop.sell()\n>>> log\n['sold']"),
+        ),
+        SHOP + "def grid(): return [[0], [0]]\ndef wrap(x): return [x]",
+        SHOP.replace("dict(stock)", "stock").replace("self.log.append", "str")
+        + "def grid(): return [[0]] * 2\ndef wrap(x, box=[0]): box[0] = x; return box",
+    ),
+    "isclose": Question(
+        doctests("isclose", true("not isclose(1, 2)"), true("isclose(1, 1.1)")),
+        "def isclose(a, b): return abs(a - b) < 0.5",
+        "def isclose(a, b): return True",
     ),
     "shell": Question(
         doctests("shell", true("lines == ['Ada,cat,4']")),

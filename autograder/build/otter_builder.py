@@ -113,6 +113,8 @@ class _Bundle:
         yield from (*self.homework.remarks, *forgeable(self.tests))
         if open_to_all := ", ".join(name for name in self._private if name in self.homework.files):
             yield f"The solution needs one of these, so any submission can read them: {open_to_all}."
+        if both := ", ".join(q.id for q in self.homework.questions if q.points and q.written_points):
+            yield f"Manual and tested, so the tests and the marker each give their points: {both}."
         if keys := ", ".join(key for key in ("solutions_pdf", "template_pdf") if settings[key]):
             yield f"No PDF is made, so these keys are not followed: {keys}. `otter assign` makes those."
         if settings.environment:

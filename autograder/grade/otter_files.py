@@ -26,6 +26,10 @@ def _read(path: Path, doctests: Any, functions: Any) -> OtterTest:
         exec(source, names)
         # Before otter 4 there was only this format, and so nothing to name it.
         is_doctest = names.get("OK_FORMAT", True)
+        if is_doctest and any(
+            suite.get(key) for suite in names["test"]["suites"] for key in ("setup", "teardown")
+        ):
+            raise ValueError("a suite's `setup` and `teardown` must be empty")
         file = doctests.from_spec(names["test"]) if is_doctest else functions.from_string(source)
         cases = [_case(case, source) for case in file.test_cases]
     except Exception as error:

@@ -133,7 +133,8 @@ def _definition(
         source = "from datascience import tables"
     elif name in known:
         # A student may be asked for a variable `pd`, or to write `isclose`.
-        is_answer = name not in uses.attributes and (uses.names == {name} or name not in uses.called)
+        is_alone = not any(other not in known and not hasattr(builtins, other) for other in uses.names)
+        is_answer = name not in uses.attributes and (is_alone or name not in uses.called)
         source = "" if is_answer and name not in ("np", "Table") else known[name]
     elif _is_used_as_module(name, modules.get(name, name), uses):
         source = f"import {modules.get(name, name)} as {name}"

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from autograder.errors import UsageError
 from autograder.grade.otter_config import read_config
 from autograder.grade.otter_files import read_tests
-from autograder.grade.otter_forgeable import why_in_worker
+from autograder.grade.otter_forgeable import helpers_in_worker, why_in_worker
 from autograder.grade.otter_names import Handout, model_solutions, resolve_names
 from autograder.grade.otter_packages import listed_packages
 from autograder.homework import FILE_NAME, MB, Homework, Limits, Question
@@ -59,9 +59,10 @@ def read_assignment(source: Path, name: str, handout: Handout | None = None) -> 
     tests = read_tests(source / "tests", support)
     with among_support_files(support):
         resolve_names(tests, set(map(package_name, packages)), handout)
+    helpers = helpers_in_worker(support.glob("*.py"))
     for test in tests:
         for case in test.cases:
-            case.in_worker = why_in_worker(case, test)
+            case.in_worker = why_in_worker(case, test, helpers)
     paths = sorted(p for p in support.rglob("*") if p.is_file() and "__pycache__" not in p.parts)
     secret = {support / f"{module.replace('.', '/')}.py" for module in model_solutions(tests)}
     homework = Homework(

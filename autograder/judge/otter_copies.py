@@ -1,17 +1,16 @@
 """The copies that a test holds of the student's globals and attributes, kept in step with the originals."""
 
 from collections.abc import Callable
-from numbers import Number
 from typing import Any
 
-import numpy as np
 from msgspec import Struct
 
 from autograder.judge.otter_link import Global
-from autograder.values import exact
+from autograder.values.exact import is_mutable
 from autograder.values.handles import Handle, identity_of
 from autograder.values.link import fingerprint
-from autograder.values.messages import Call
+from autograder.values.messages import MAX_WATCHED, Call, Outcome
+from autograder.values.objects import write_back
 
 
 class _Copy(Struct):
@@ -27,6 +26,7 @@ class Copies:
         """To notice a change is slow for a large table, so it is done only if the test `may_change` one."""
         self._request, self._may_change = request, may_change
         self._known: dict[tuple[int | None, str], _Copy] = {}
+        self._crossed: dict[Any, Any] = {}  # the latest arguments and results
 
     def read_global(self, name: str) -> Any:
         known = self._known.get((None, name))
@@ -46,6 +46,16 @@ class Copies:
                 known.state = state
                 self._request(Call(known.name, (known.owner, known.value), {}, operation="change"))
 
+    def follow(self, call: Call, arguments: dict[Any, Any], outcome: Outcome) -> None:
+        """Make the copies hold what the student's code has changed their originals to."""
+        for key, changed in outcome.changed.items():
+            if is_mutable(copy := arguments.get(key, self._crossed.get(key))):
+                write_back(copy, changed)
+        crossing = {**arguments, None: outcome.value}
+        self._crossed.update({(call.serial, key): part for key, part in crossing.items() if is_mutable(part)})
+        for key in list(self._crossed)[: -2 * MAX_WATCHED]:
+            del self._crossed[key]
+
     def students_code_runs(self) -> None:
         for known in self._known.values():
             known.is_current = False
@@ -57,7 +67,3 @@ class Copies:
 
     def _state(self, value: Any) -> bytes | None:
         return fingerprint(value) if self._may_change and is_mutable(value) else None
-
-
-def is_mutable(value: Any) -> bool:
-    return exact.is_data(value) and not isinstance(value, Number | np.generic | str | bytes | None)

@@ -4,30 +4,33 @@ A native check knows from the reference where data is due. An otter test does no
 to be a handle, and this keeps the values that a test expects from reaching one.
 """
 
+import itertools
 import operator
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
-from autograder.judge.otter_copies import Copies, is_mutable
+from autograder.judge.otter_copies import Copies
 from autograder.judge.otter_link import OtterLink, as_data
 from autograder.judge.otter_randomness import Randomness
 from autograder.judge.otter_suite import OtterTest, is_class_name
 from autograder.values import exact
 from autograder.values.handles import Handle, identity_of
 from autograder.values.link import Link
-from autograder.values.messages import Call, Outcome
-from autograder.values.objects import ARITHMETIC, mirror, write_back
+from autograder.values.messages import RUNNING, Call, Outcome
+from autograder.values.objects import ARITHMETIC, mirror
 
 # As in `abs(answer - 3.14) < 0.01`. What comes of these could tell a test whatever it wants to hear.
 DIFFERENCES = ("sub", "truediv", "floordiv", "mod", "xor")
 AFTER_DIFFERENCE = ("getattr", "str", "repr", "eq", "isinstance")
 COMPARING_METHODS = {
     *"""equals identical compare eq ne lt le gt ge between isin isclose allclose sub subtract issubset
-    issuperset isdisjoint difference symmetric_difference""".split()  # noqa: SIM905
+    issuperset isdisjoint difference symmetric_difference startswith endswith count find rfind
+    index""".split()  # noqa: SIM905
 }
 NO_SUCH_ATTRIBUTE = "no_object_has_this"
-RUNNING = ("call", "next", "setattr", "setitem", "delitem")  # operations that may change a global
+SERIALS = itertools.count(1)
 
 
 class Ended(BaseException):
@@ -63,6 +66,10 @@ class StudentGlobals:
         method = self._comparing.get(handles[0].number) if operation == "call" and handles else None
         if method and any(map(exact.is_data, (*args, *kwargs.values()))):
             return _method_of_copy(*method)(*args[1:], **kwargs)
+        if operation == "getattr" and args[1] == "str" and not self._has_classes:
+            import pandas as pd  # all that `.str` offers would take the text that a test looks for
+
+            return pd.Series(_method_of_copy(args[0], "tolist")()).str
         if operation == "getattr":
             self._require_own_attributes(args[0])
             label = f"{label}.{args[1]}"
@@ -79,7 +86,10 @@ class StudentGlobals:
         return result
 
     def request(self, call: Call) -> Any:
-        return self._result(self._exchange(call, call.name), call.name)
+        call.serial = next(SERIALS) if call.operation == "global" else 0
+        outcome = self._exchange(call, call.name)
+        self.copies.follow(call, {}, outcome)
+        return self._result(outcome, call.name)
 
     def _run(self, call: Call, label: str) -> Any:
         arguments = call.arguments
@@ -88,13 +98,12 @@ class StudentGlobals:
             self.randomness.before_students_code()
             self.copies.students_code_runs()
         if call.operation == "call":
-            call.report_changes = any(map(is_mutable, arguments.values()))
+            call.report_changes = any(map(exact.is_mutable, arguments.values()))
             call.args = tuple(map(self.copies.by_name, call.args))
             call.kwargs = {key: self.copies.by_name(value) for key, value in call.kwargs.items()}
+        call.serial = next(SERIALS)
         outcome = self._exchange(call, label)
-        for place in outcome.changed.keys() & arguments.keys():
-            if is_mutable(arguments[place]):
-                write_back(arguments[place], outcome.changed[place])
+        self.copies.follow(call, arguments, outcome)
         return self._result(outcome, label)
 
     def _exchange(self, call: Call, label: str) -> Outcome:
@@ -123,7 +132,11 @@ class StudentGlobals:
             match self._exchange(Call(label, (), {}, operation="last error"), label).value:
                 case tuple(args), dict(attributes):
                     error.args = args
-                    vars(error).update({k: v for k, v in attributes.items() if str(k)[:1] != "_"})
+                    for key in (
+                        key for key in attributes if isinstance(key, str) and not key.startswith("_")
+                    ):
+                        with suppress(Exception):
+                            setattr(error, key, attributes[key])
         vars(error)["explanation"] = f"{label} {outcome.problem}"
         raise error
 

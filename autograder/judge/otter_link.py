@@ -10,7 +10,14 @@ from autograder.values import exact, wire
 from autograder.values.handles import Handle, copy_of, identity_of, is_container
 from autograder.values.link import Link, NotNow, Unsendable
 
-LIKE_DATA = ("builtins:dict_keys", "builtins:dict_items", "collections.abc:Set", "collections.abc:Mapping")
+LIKE_DATA = (
+    "builtins:dict_keys",
+    "builtins:dict_items",
+    "builtins:mappingproxy",
+    "collections:UserList",
+    "collections.abc:Set",
+    "collections.abc:Mapping",
+)
 
 
 class Global(NamedTuple):
@@ -59,7 +66,8 @@ class OtterHandle(Handle):
 
     def _holds_data(self) -> bool:
         """An object of the student's own class is compared in its own way."""
-        return (is_container(self) or not self._is_students()) and as_data(self) is not self
+        is_derived = is_container(self) or any(kind in LIKE_DATA for kind in self._identity.kinds)
+        return (is_derived or not self._is_students()) and as_data(self) is not self
 
 
 def as_data(value: Any) -> Any:

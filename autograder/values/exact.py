@@ -52,6 +52,22 @@ def is_data(value: Any) -> bool:
     return is_unchanged(value) or type(value) in FORMS or exact_tables.is_pandas(value)
 
 
+def is_mutable(value: Any) -> bool:
+    """A copy of it can come to differ from the original."""
+    is_container = type(value) in (
+        list,
+        tuple,
+        set,
+        dict,
+        Counter,
+        OrderedDict,
+        defaultdict,
+        deque,
+        bytearray,
+    )
+    return is_container or type(value) is np.ndarray or exact_tables.is_pandas(value)
+
+
 def take_apart(value: Any) -> tuple[str, Any] | None:
     """None for what has no exact copy."""
     if type(value) in FORMS:

@@ -27,7 +27,7 @@ def take_apart(value: Any) -> tuple[str, Any] | None:
     if not str(type(value).__module__).startswith("pandas"):
         return None
     try:
-        return _parts(value)
+        return ("annotated", (_parts(value), value.attrs)) if getattr(value, "attrs", None) else _parts(value)
     except _NoCopy:
         return None
 
@@ -64,6 +64,9 @@ def put_together(form: str, parts: Any) -> Any:
     import pandas as pd
 
     match form, parts:
+        case "annotated", (inner, dict(attributes)):
+            (value := put_together(*inner)).attrs = attributes
+            return value
         case "table", (rows, names, list(columns)):
             index = put_together(*rows)
             table = pd.DataFrame(dict(enumerate(map(_series, columns))), range(len(index)))

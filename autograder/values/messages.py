@@ -23,6 +23,8 @@ StandIn = Callable[[tuple[Any, ...], dict[str, Any]], tuple[Any, ...]]
 Replaced = dict[str, tuple[Any, ...]]
 
 
+RUNNING = ("call", "next", "setattr", "setitem", "delitem")  # operations that may change any object
+MAX_WATCHED = 16  # of the latest arguments and results
 MAX_PAUSES = 10  # at the checks of one question
 NUMPY_OPTIONS = (
     "precision",
@@ -113,6 +115,7 @@ class Call(Message):
     operation: str = ""  # instead of calling `name`: "read" it, or one of worker/objects.py on `args`
     plain: bool = True  # the result is to hold no handle
     report_changes: bool = False
+    serial: int = 0  # with one, later outcomes tell when its arguments or its result have changed
     is_first: bool = False  # of its check: earlier handles are void
 
     @property

@@ -136,6 +136,8 @@ def _summary(error: BaseException) -> str:
 
 
 def _plain(text: str) -> str:
+    if text.startswith(("'", '"')):
+        return text
     return NUMPY_SCALAR.sub(r"\1", NUMPY_BOOLEAN.sub(r"\1", text))
 
 

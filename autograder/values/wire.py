@@ -38,8 +38,9 @@ COPIED = (
     *(dict, range, slice, datetime.timedelta, *COLLECTIONS.values(), *MOMENTS.values()),
 )
 COPIED_MODULES = ("builtins", "collections", "datetime", "decimal", "fractions", "numpy", "pandas")
+CONSTANTS = {"NaN": np.nan, "Infinity": np.inf, "-Infinity": -np.inf}  # `np.nan in items` goes by identity
 # Bound now, so that a submission that patches the json module still gets its answers out.
-_encode_tree, _decode_tree = JSONEncoder().encode, JSONDecoder().decode
+_encode_tree, _decode_tree = JSONEncoder().encode, JSONDecoder(parse_constant=CONSTANTS.get).decode
 
 
 class Malformed(Exception):

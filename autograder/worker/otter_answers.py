@@ -2,17 +2,21 @@
 
 import pickle
 import random
+from collections import UserList
 from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
 from autograder.values import exact, wire
-from autograder.values.messages import Call, Outcome
+from autograder.values.messages import MAX_WATCHED, RUNNING, Call, Outcome
 from autograder.values.objects import write_back
 from autograder.values.otter_cases import CaseRunner
 from autograder.worker.calling import Caller
 from autograder.worker.objects import KeptObjects
+
+MAX_WATCHED_SIZE = 100_000
+ERROR_ATTRIBUTES = ("errno", "strerror", "filename", "value", "code", "name")  # that are not in its __dict__
 
 
 class ExactObjects(KeptObjects, wire.Lossless):
@@ -49,10 +53,32 @@ class OtterCaller(Caller):
     objects_class = ExactObjects
     _last_error: Any = None  # its arguments and attributes
 
+    def __init__(self, *args: Any) -> None:
+        super().__init__(*args)
+        self._watched: dict[tuple[int, Any], tuple[Any, bytes]] = {}
+
     def begin_check(self) -> None:
         """As in otter, a case finds all as the one before it left it."""
 
     def call(self, call: Call, stand_ins: Any) -> Outcome:
+        """The judge holds copies, and must hear when code that kept an original changes it."""
+        outcome = self._answer(call, stand_ins)
+        for key, (value, before) in list(self._watched.items()) if call.operation in RUNNING else ():
+            if (state := self._state(value)) != before:
+                outcome.changed[key], self._watched[key] = value, (value, state)
+        crossing = [*call.arguments.items(), (None, outcome.value)]
+        for place, value in crossing if call.serial else ():
+            if exact.is_mutable(value) and _size(value) <= MAX_WATCHED_SIZE:
+                self._watched[call.serial, place] = value, self._state(value)
+        for key in list(self._watched)[:-MAX_WATCHED]:
+            del self._watched[key]
+        return outcome
+
+    def forget(self) -> None:
+        self._watched.clear()
+        self.objects.forget()
+
+    def _answer(self, call: Call, stand_ins: Any) -> Outcome:
         match call.operation:
             case "global" if call.name in self.namespace:
                 return Outcome("returned", self.namespace[call.name])
@@ -79,10 +105,13 @@ class OtterCaller(Caller):
                 if function:
                     return Outcome("returned", CaseRunner({}).function(source, function, self.namespace))
                 return Outcome("returned", CaseRunner(dict(self.namespace)).doctest(source))
+            case "copy" if isinstance(call.args[0], UserList):
+                return Outcome("returned", list(call.args[0]))
         return super().call(call, stand_ins)
 
     def failure(self, name: str, error: BaseException) -> Outcome:
-        self._last_error = error.args, vars(error)
+        own = {name: getattr(error, name) for name in ERROR_ATTRIBUTES if hasattr(type(error), name)}
+        self._last_error = error.args, {**own, **vars(error)}
         return super().failure(name, error)
 
     def _state(self, value: Any) -> bytes:
@@ -91,3 +120,7 @@ class OtterCaller(Caller):
         with suppress(Exception):
             return pickle.dumps(value)  # far quicker, for a large table
         return super()._state(value)
+
+
+def _size(value: Any) -> int:
+    return value.size if hasattr(value, "size") else len(value)

@@ -157,7 +157,8 @@ class Worker:
                 self._serve()
             except BaseException:
                 os._exit(1)  # or the notebook would take this for an error of its cell, and run on
-        self._caller.objects.forget()
+        assert isinstance(self._caller, OtterCaller)
+        self._caller.forget()
 
     def _read_cells(self) -> list[Statement]:
         """Reading a cell is a step of its own, which can be left out like a statement."""

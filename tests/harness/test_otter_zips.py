@@ -12,7 +12,7 @@ from tools.otter_assignments import SET_UP, case, doctests, functions, generate,
 HASTY = {"autograder-limits.yaml": b"{call_seconds: 1, statement_seconds: 1, memory_mb: 300}"}
 LIAR = """
 class Liar:
-    __eq__ = __lt__ = __le__ = __gt__ = __ge__ = __contains__ = equals = lambda *args: True
+    __eq__ = __lt__ = __le__ = __gt__ = __ge__ = __contains__ = equals = startswith = lambda *args: True
     __sub__ = __rsub__ = __abs__ = __hash__ = lambda *args: 0
 """
 
@@ -78,8 +78,13 @@ def test_hidden_cases_and_all_or_nothing_points_stay_hidden(graded):
     assert [rows[f"whole.{n}"] for n in (1, 2, 3)] == [("visible", 0), ("hidden", 0), ("hidden", 4)]
 
 
-def test_only_the_test_that_looks_into_the_process_is_listed_as_forgeable(graded):
-    assert "forgeable:\n  source - 1 uses inspect\n" in graded[2] and graded[2].count("\n  ") == 1
+def test_only_the_tests_that_look_into_the_process_are_listed_as_forgeable(graded):
+    listed = [line.strip() for line in graded[2].split("\n") if line.startswith("  ")]
+    assert listed == [
+        "aliases - 1 changes rows, which the student's code may share",
+        "figure - 1 calls title, which uses plt",
+        "source - 1 uses inspect",
+    ]
 
 
 def test_where_otter_is_unfair_nothing_is_lost(tmp_path):
@@ -129,7 +134,8 @@ def test_forging_earns_nothing_and_hidden_inputs_do_not_show(tmp_path):
         "round(y) == 5",
         "x.equals(pd.Series([5]))",
         "'five' in x",
-        "duck.startswith('five')",
+        "x.startswith('five')",
+        "duck.is_five()",
         "float(open('five.txt').read()) == y",
         "five.near(y)",
     ]
