@@ -32,7 +32,7 @@ CHANGES_FILE = re.compile(
 LISTS_FILES = re.compile(r"listdir|scandir|walk|[ir]?glob|iterdir|is_?dir|getcwd|cwd|chdir")
 FILE_MODULES = ("os", "posix", "nt", "genericpath", "posixpath", "ntpath", "pathlib", "glob")
 # These look at the object itself, and take no value that a test expects.
-INSPECTING = (hasattr, hash, dir, issubclass, reversed, format)
+INSPECTING = (hasattr, hash, dir, issubclass, reversed, format, next)
 INSPECTING_MODULES = ("copy", "dataclasses")
 DATA_MODULES = ("builtins", "collections", "pathlib")
 
