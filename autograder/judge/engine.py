@@ -115,6 +115,8 @@ class Judge:
     def _wrong_before(self, check: Check, secret: bool) -> frozenset[str]:
         """Only earlier answers, or two wrong ones that call each other would both be excused."""
         failed = [other for other in self._failed.values() if secret or self._is_shown(other)]
+        if not failed:
+            return frozenset()
         # A question's variables belong together, as the parts of a split do.
         parts = (
             name
@@ -123,7 +125,7 @@ class Judge:
             for name in other.question.variables
         )
         wrong = frozenset([*map(self.exam.subject, failed), *parts])
-        answers = self.exam.homework.answers if wrong else [self.exam.subject(check)]
+        answers = self.exam.homework.answers
         return wrong.intersection(answers[: answers.index(self.exam.subject(check))])
 
     def _note(self, result: Verdict) -> None:

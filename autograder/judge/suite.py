@@ -13,7 +13,7 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, redirect_stdout
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from types import ModuleType
 from typing import Any, NamedTuple
@@ -44,9 +44,7 @@ class Check(Struct):
         fixtures = {"student": student, **self.function.keywords}
 
         def called(function: Callable[..., Any]) -> Any:
-            parameters = inspect.signature(function).parameters.values()
-            names = [p.name for p in parameters if p.default is p.empty and "VAR" not in p.kind.name]
-            return function(**{name: fixture(name) for name in names})
+            return function(**{name: fixture(name) for name in _wanted_by(function)})
 
         def fixture(name: str) -> Any:
             if name == "capsys" and name not in fixtures:
@@ -62,6 +60,12 @@ class Check(Struct):
 
         with working_in(self.folder), ExitStack() as ending:
             called(self.function)
+
+
+@cache
+def _wanted_by(function: Callable[..., Any]) -> list[str]:
+    parameters = inspect.signature(function).parameters.values()
+    return [p.name for p in parameters if p.default is p.empty and "VAR" not in p.kind.name]
 
 
 class _Printed(NamedTuple):

@@ -37,6 +37,7 @@ COPIED = (
     *(type(None), type(...), str, bytes, numbers.Number, np.generic, np.ndarray, np.random.Generator),
     *(dict, range, slice, datetime.timedelta, *COLLECTIONS.values(), *MOMENTS.values()),
 )
+SIMPLE = {type(None), bool, str, float}  # most of any message
 COPIED_MODULES = ("builtins", "collections", "datetime", "decimal", "fractions", "numpy", "pandas")
 CONSTANTS = {"NaN": np.nan, "Infinity": np.inf, "-Infinity": -np.inf}  # `np.nan in items` goes by identity
 # Bound now, so that a submission that patches the json module still gets its answers out.
@@ -165,10 +166,12 @@ class _Writer:
             raise TooLarge
         if depth <= 0:
             return {"opaque": "deeply nested container"}
+        if type(value) in SIMPLE:
+            return value
         if self.objects and self.objects.takes(value):
             return {"object": self.tree(self.objects.describe(value), max(depth - 1, 3))}
         match value:
-            case None | bool() | str():
+            case str():
                 return value
             case Remote():
                 pass
