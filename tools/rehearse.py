@@ -183,6 +183,10 @@ def main() -> None:
         passed.append(
             grade(root, "the solution", (DIST / "generative-models/solution.ipynb").read_bytes(), 100)
         )
+        set_up(root, "model-comparison")
+        passed.append(
+            grade(root, "the solution", (DIST / "model-comparison/solution.ipynb").read_bytes(), 100)
+        )
         wanted = " ".join(map(repr, OTTER_PACKAGES))
         seconds = in_root(
             root, f"PIP_ROOT_USER_ACTION=ignore pip install -q --no-cache-dir --target /opt/otter {wanted}"

@@ -37,7 +37,7 @@ class Lost(Exception):
             "memory": f"needed more memory than the limit of {limits.memory_mb} MB",
             "processes": f"started more processes than the limit of {limits.processes}",
             "disk": f"wrote more to disk than the limit of {limits.disk_mb} MB",
-            "result": f"returned something too large: the size limit is {limits.result_mb} MB",
+            "result": f"returned too much: the size limit is {limits.result_mb} MB, and less for text",
         }.get(self.cause, self.detail)
 
     def outcome(self, limits: Limits, seconds: float) -> Outcome:

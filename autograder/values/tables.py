@@ -8,6 +8,8 @@ import numpy as np
 
 # Columns of any other type that only pandas has, such as intervals, travel as their text.
 NULLABLE = re.compile(r"U?Int\d+|Float\d+|boolean|string|str")
+MANY_TEXTS = 1000  # in a longer column, each is sent once
+SHORT_TEXT = 40
 
 
 def is_pandas(value: Any) -> bool:
@@ -53,9 +55,18 @@ def _values(column: Any) -> Any:
     if isinstance(column.dtype, np.dtype) and column.dtype != object:
         return column.to_numpy()
     dtype, values = str(column.dtype), column.to_numpy(object, na_value=None).tolist()
+    if len(values) > MANY_TEXTS and _are_short_texts(values):
+        numbers = {text: number for number, text in enumerate(dict.fromkeys(values))}
+        return "coded", dtype, list(numbers), np.array([numbers[text] for text in values], np.int32)
     if dtype == "object" or NULLABLE.fullmatch(dtype):
         return dtype, [str(item) if hasattr(type(item), "isoformat") else item for item in values]
     return "object", [item if item is None else str(item) for item in values]
+
+
+def _are_short_texts(items: list[Any]) -> bool:
+    """pandas may store every repetition, so a few bytes must not stand for a long text."""
+    are_texts = set(map(type, items)) <= {str, type(None)}
+    return are_texts and sum(map(len, filter(None, items))) <= SHORT_TEXT * len(items)
 
 
 def _series(values: Any, index: Any = None) -> Any:
@@ -64,6 +75,9 @@ def _series(values: Any, index: Any = None) -> Any:
     match values:
         case "category", pd.Index() as categories, np.ndarray() as codes, bool(ordered):
             return pd.Series(pd.Categorical.from_codes(codes, categories, ordered), index)
+        case "coded", str(dtype), list(texts), np.ndarray(ndim=1) as codes if codes.dtype == np.int32:
+            if _are_short_texts(items := [texts[code] for code in codes.tolist()]):
+                return _series((dtype, items), index)
         case str(dtype), list(items) if dtype == "object" or NULLABLE.fullmatch(dtype):
             return pd.Series(items, dtype=dtype).set_axis(range(len(items)) if index is None else index)
         case np.ndarray(ndim=1):

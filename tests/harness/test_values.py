@@ -203,5 +203,10 @@ def test_rows_may_be_numbered_again_if_a_column_tells_them_apart():
     assert not agree(by_size.reset_index(drop=True), by_size, Tolerance())
 
 
+def test_a_long_column_of_repeated_text_fits_the_limit():
+    table = pd.DataFrame({"name": ["Alexandria", None, "Bo"] * 100_000})
+    assert wire.loads(b"".join(wire.encode(table, 16 * MB)), 16 * MB).equals(table)
+
+
 def test_a_wide_tolerance_holds_for_whole_numbers():
     assert agree(103, 100, Tolerance(absolute=5)) and not agree(100_001, 100_000, Tolerance())
