@@ -157,7 +157,7 @@ class Assignment:
             cells[module.__file__] = (
                 f"{as_text(Path(module.__file__).read_bytes())}\n{entry.function} = {entry.name}"
             )
-        answers.code = lambda: Code(cells)
+        answers.code, answers.folder = lambda: Code(cells), self.course
         return answers
 
     def _in_place(self, entry: Entry, original: Any) -> Any:

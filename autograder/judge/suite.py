@@ -9,7 +9,6 @@ import inspect
 import io
 import itertools
 import math
-import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, redirect_stdout
@@ -21,7 +20,7 @@ from typing import Any, NamedTuple
 from msgspec import Struct
 
 from autograder.errors import UsageError
-from autograder.homework import Homework, Question
+from autograder.homework import Homework, Question, working_in
 from autograder.values.handles import is_instance
 
 COURSE_PACKAGES = ("fixtures", "reference")
@@ -86,17 +85,6 @@ class _Capture(NamedTuple):
 
 def suite_file(folder: Path, homework: Homework, hidden: bool) -> Path:
     return folder / "tests" / ("hidden" if hidden else "public") / f"test_{homework.module}.py"
-
-
-@contextmanager
-def working_in(folder: Path) -> Iterator[None]:
-    """So that "fixtures/data.csv" names the same file on every route."""
-    before = os.getcwd()
-    os.chdir(folder)
-    try:
-        yield
-    finally:
-        os.chdir(before)
 
 
 @contextmanager

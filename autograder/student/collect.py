@@ -6,9 +6,10 @@ from typing import Any
 
 import pytest
 
+from autograder.homework import working_in
 from autograder.judge.running import problem_of, require_completion
 from autograder.judge.student import Student, progress_of
-from autograder.judge.suite import Check, importing_from, working_in
+from autograder.judge.suite import Check, importing_from
 from autograder.judge.verdict import Verdict
 from autograder.judge.wording import feedback
 from autograder.values.handles import is_instance

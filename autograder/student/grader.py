@@ -9,7 +9,7 @@ from pathlib import Path
 
 from autograder.judge.engine import Judge
 from autograder.judge.exam import Exam
-from autograder.judge.suite import Check, working_in
+from autograder.judge.suite import Check
 from autograder.judge.verdict import Verdict
 from autograder.student import frontend
 from autograder.student.answer_files import bring_files, reload_files
@@ -104,8 +104,6 @@ class Grader:
         answers = LocalAnswers(self._namespace, self._exam.homework, like_gradescope=True)
         answers.kept.update(self._kept)
         answers.code = self._code
-        # Checks run in the handout's folder, which may not be the notebook's.
-        answers.call = working_in(Path.cwd())(answers.call)  # type: ignore[method-assign]
         return answers
 
     def _code(self) -> Code:

@@ -5,12 +5,13 @@ import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from functools import partial
+from pathlib import Path
 from types import ModuleType
 from typing import Any, NoReturn
 
 from msgspec.structs import replace
 
-from autograder.homework import Homework
+from autograder.homework import Homework, working_in
 from autograder.values import wire
 from autograder.values.link import Link
 from autograder.values.messages import Call, CallBack, Code, Outcome, Reading, Replaced, Response, StandIn
@@ -36,7 +37,7 @@ class LocalAnswers:
         )
         self._guard = self._without_other_packages if like_gradescope else nullcontext
         self._link: Link | None = None
-        self.namespace = namespace
+        self.namespace, self.folder = namespace, Path.cwd()  # a check runs in a folder of its own
         self.kept = self._caller.kept  # variables that are not to be read as they stand now
         self.uses: dict[str, list[str]] = {}
         self.code: Callable[[], Code] = lambda: Code({})
@@ -52,7 +53,7 @@ class LocalAnswers:
         self._link = link
         args, kwargs = tuple(map(self._inward, call.args)), self._inward(call.kwargs)
         copying = {name: partial(self._stand_in, stand_in) for name, stand_in in stand_ins.items()}
-        with self._guard():
+        with self._guard(), working_in(self.folder):
             outcome = self._caller.call(replace(call, args=args, kwargs=kwargs), copying)
         try:
             copy = wire.copy if call.plain else self._outward
