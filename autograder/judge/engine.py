@@ -6,6 +6,7 @@ checks run, and only then is the solution asked, so neither can leave a trace in
 
 import traceback
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import partial
 
 from msgspec.structs import replace
@@ -218,7 +219,9 @@ class Judge:
         failed = [self.verdicts[check.id] for check in checks if check.id in self._failed]
         failed = [verdict for verdict in failed if not (verdict.unanswered or verdict.blamed)]
         for function, hidden in {(self.exam.subject(v.check), v.check.hidden) for v in failed}:
-            hint = find_hint(self.exam, function, self.transcript(function, hidden), self._answers.code)
+            hint = None
+            with suppress(Exception):  # it works on the submission's values, and is never worth a verdict
+                hint = find_hint(self.exam, function, self.transcript(function, hidden), self._answers.code)
             for verdict in failed:
                 if (self.exam.subject(verdict.check), verdict.check.hidden) == (function, hidden):
                     verdict.hint = hint

@@ -189,11 +189,8 @@ def _only_wrong_index(part: Part, axis: int) -> int | None:
         return None
     if all(indexes[0] == length - 1 for indexes, length in zip(wrong, lengths, strict=True)):
         return -1
-    return (
-        int(wrong[0][0])
-        if len({int(indexes[0]) for indexes in wrong}) == 1 and part.expected[0].ndim > 1
-        else None
-    )
+    is_same_place = len({int(indexes[0]) for indexes in wrong}) == 1
+    return int(wrong[0][0]) if is_same_place and part.expected[0].ndim > 1 else None
 
 
 def _is_repeated(array: np.ndarray, axis: int) -> bool:
@@ -207,6 +204,5 @@ def _same(ours: np.ndarray, theirs: Any, scale: Any = 0) -> np.ndarray:
         return np.array(False)
     sizes = np.abs(theirs)
     floor = 1e-6 * min(np.max(sizes, initial=0, where=np.isfinite(sizes)), 1) or 1e-12
-    return (ours == theirs) | (np.abs(ours - theirs) <= RELATIVE * (sizes + scale) + floor) & np.isfinite(
-        theirs
-    )
+    is_close = np.abs(ours - theirs) <= RELATIVE * (sizes + scale) + floor
+    return (ours == theirs) | (is_close & np.isfinite(theirs))

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from autograder.errors import Failure
 from autograder.judge.engine import Judge
 from autograder.judge.ignored_arguments import last_definition
 from autograder.judge.wording import printable
@@ -41,7 +40,7 @@ def unexplained(judge: Judge, code: Code) -> Iterator[Unexplained]:
 
 def _checksum(value: Any) -> int:
     checksum = zlib.crc32(ascii(sorted(value, key=ascii)).encode()) if isinstance(value, set) else 0
-    with suppress(Failure), np.errstate(all="ignore"):
+    with suppress(Exception), np.errstate(all="ignore"):  # an odd value only makes a poorer group
         for pair in pairs(value, value):
             if kind_of(pair.received) == "text":
                 data = ascii(pair.received.tolist()).encode()

@@ -75,9 +75,7 @@ def _import_ahead(root: str, names: list[str], packages: list[str], modules: lis
     if not names:
         return
     Environment(packages, modules).enforce()
-    os.environ["HOME"] = tempfile.mkdtemp(
-        dir=root
-    )  # libraries must not read or write the user's own settings
+    os.environ["HOME"] = tempfile.mkdtemp(dir=root)  # libraries must not touch the user's own settings
     gc.disable()
     for name in names:
         with suppress(Exception):  # the worker will find that out for itself

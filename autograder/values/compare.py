@@ -150,9 +150,8 @@ def excess(pair: Pair, tolerance: Tolerance) -> np.ndarray:
     received, expected = pair.received, pair.expected
     kinds = kind_of(received), kind_of(expected)
     is_rounded = kinds[1] == "real" and (np.abs(expected) > forms.LARGEST_EXACT).any()
-    is_wide = (
-        np.max(tolerance.absolute) >= 1 or tolerance.relative >= OWN_SCALE
-    )  # meant for whole numbers too
+    # So wide a tolerance is meant for whole numbers too.
+    is_wide = np.max(tolerance.absolute) >= 1 or tolerance.relative >= OWN_SCALE
     if "text" in kinds or (kinds[0] == "whole" and not (is_rounded or is_wide)):
         return np.asarray(received != expected, float)
     received, expected = received.astype(float, copy=False), expected.astype(float, copy=False)
