@@ -258,7 +258,13 @@ REFUSED = {
         "not student.expect(student.best_total)",
         "gives away",
     ),
-    "answer asserted": (PUBLIC, 'in ("a", "b", "c", "d")', '== "c"', "hold the answer letter"),
+    "choice asserted": (PUBLIC, 'in ("a", "b", "c", "d")', '== "c"', "give away letter"),
+    "number asserted": (
+        PUBLIC,
+        "student.best_total > 0",
+        "student.best_total > 0 and abs(student.chance - 0.468) < 0.01",
+        "hold the answer chance",
+    ),
     "answer in the handout": (
         "assignment/kinds.md",
         "```python",

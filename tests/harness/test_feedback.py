@@ -150,7 +150,7 @@ def test_an_unknown_mistake_gets_no_hint(bundle):
 )
 def test_callers_of_a_wrong_function_keep_their_points(hasty, body):
     results = hasty.grade(upload(log_likelihoods=with_body("log_likelihoods", body)))
-    assert results.score == pytest.approx(FULL_MARKS - 11.92)  # the checks of log_likelihoods alone
+    assert results.score == pytest.approx(FULL_MARKS - 12.38)  # the checks of log_likelihoods alone
     assert "Graded with a correct log_likelihoods in place of yours" in feedback(results, "3f")
 
 

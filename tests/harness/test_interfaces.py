@@ -137,7 +137,7 @@ def test_pytest_does_not_hang_and_finds_a_renamed_notebook(student_folder, blank
         and "time limit" in done.stdout
         and "my copy.ipynb" in done.stdout
     )
-    assert "3 passed, 22 deselected" in student_pytest(student_folder, "-k", "3c").stdout
+    assert "4 passed, 25 deselected" in student_pytest(student_folder, "-k", "3c").stdout
 
 
 def test_where_there_is_no_fork(student_folder, blank):
@@ -165,7 +165,7 @@ def test_what_students_get_imports_only_itself_and_its_requirements(student_fold
                 assert (
                     is_shipped
                     or is_required
-                    or top in {*stdlib_module_names, "google", "pandas", "traitlets", "yaml"}
+                    or top in {*stdlib_module_names, "google", "packaging", "pandas", "traitlets", "yaml"}
                 ), (path, module)
 
 

@@ -76,7 +76,7 @@ def test_a_students_own_copy_gives_the_visible_rows(bundle, student_folder):
     results = bundle.on_gradescope(files)
     assert visible(own) == visible(results) and len(own.tests) == 29
     assert "For your final score it is tried again" in str(visible(results))
-    assert results.score == pytest.approx(FULL_MARKS - 11.92)  # the checks of log_likelihoods alone
+    assert results.score == pytest.approx(FULL_MARKS - 12.38)  # the checks of log_likelihoods alone
 
 
 def test_time_spent_on_hidden_inputs_changes_no_visible_row(bundle, tmp_path):
