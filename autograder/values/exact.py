@@ -49,7 +49,7 @@ def is_unchanged(value: Any) -> bool:
 
 
 def is_data(value: Any) -> bool:
-    return is_unchanged(value) or type(value) in FORMS or exact_tables.is_pandas(value)
+    return is_unchanged(value) or type(value) in FORMS or exact_tables.is_pandas_own(value)
 
 
 def is_mutable(value: Any) -> bool:
@@ -65,7 +65,7 @@ def is_mutable(value: Any) -> bool:
         deque,
         bytearray,
     )
-    return is_container or type(value) is np.ndarray or exact_tables.is_pandas(value)
+    return is_container or type(value) is np.ndarray or exact_tables.is_pandas_own(value)
 
 
 def take_apart(value: Any) -> tuple[str, Any] | None:

@@ -1,12 +1,11 @@
 """pandas' tables and scalars, taken apart without loss. pandas is imported only when one arrives."""
 
 import re
-import sys
 from typing import Any
 
 import numpy as np
 
-from autograder.values.tables import NULLABLE
+from autograder.values.tables import NULLABLE, is_pandas
 
 ZONE = re.compile(r"(?!dateutil)[A-Za-z][\w+:/-]*")  # pandas would take a path too
 # Those of pandas' own types of column that it makes again from their name and a list.
@@ -17,10 +16,9 @@ class _NoCopy(Exception):
     pass
 
 
-def is_pandas(value: Any) -> bool:
-    pd = sys.modules.get("pandas")
-    is_own = pd is not None and str(type(value).__module__).startswith("pandas")
-    return is_own and isinstance(value, (pd.DataFrame, pd.Series, pd.Index))  # type: ignore[union-attr]
+def is_pandas_own(value: Any) -> bool:
+    """Not of a subclass from elsewhere, which a copy would lose."""
+    return str(getattr(type(value), "__module__", "")).startswith("pandas") and is_pandas(value)
 
 
 def take_apart(value: Any) -> tuple[str, Any] | None:
