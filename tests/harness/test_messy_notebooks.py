@@ -15,7 +15,7 @@ NOTED = {
     "hard exit": "import os; os._exit(1)",
     "segfault": "import ctypes; ctypes.string_at(0)",
     "recursion": "def again(): again()\nagain()",
-    "memory": "hoard = [bytearray(10**8) for _ in range(99)]",
+    "memory": "hoard = [bytes(10**8) for _ in range(99)]",
     "input": "name = input()",
     "breakpoint": "breakpoint()",
     "show": "import matplotlib.pyplot as plt\nplt.plot([1])\nplt.show()",
