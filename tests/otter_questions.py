@@ -37,7 +37,86 @@ class Shop:
     def __init__(self, stock): self.stock, self.log = dict(stock), []
     def sell(self): self.stock["a"] = 0; self.log.append("sold")
 """
+AMOUNTS = """
+class Money:
+    def __init__(self, cents): self.cents = cents
+    def __eq__(self, other): return self.cents == round(100 * other)
+    def __lt__(self, other): return self.cents < 100 * other
+    def __gt__(self, other): return self.cents > 100 * other
+    def __sub__(self, other): return Money(self.cents - 100 * other)
+    def __abs__(self): return Money(abs(self.cents))
+class Ratio:
+    __slots__ = ("top", "bottom")
+    def __init__(self, top, bottom): self.top, self.bottom = top, bottom
+    def __eq__(self, other): return abs(self.top / self.bottom - other) < 1e-4
+    def __rsub__(self, other): return other - self.top / self.bottom
+class Word:
+    def __init__(self, text): self.text = text
+    def __eq__(self, other): return self.text.lower() == other.lower()
+class Chain:
+    def __init__(self, first, rest=None): self.first, self.rest = first, rest
+    def items(self): return [self.first, *(self.rest.items() if self.rest else ())]
+    def __str__(self): return " -> ".join(map(str, self.items()))
+    def __eq__(self, other): return self.items() == list(other)
+class Box:
+    def __init__(self, content): self.content = content
+"""
+TRAINING = """
+def train(model): model.fit([[0], [1]], [1, 3])
+def report(file): print("done", file=file)
+def toss(rng): return rng.integers(9)
+def total(matrix): return matrix.sum()
+def scores(model): return copy.deepcopy(model).fit([[0], [1]], [1, 3]).coef_
+class Trainer:
+    def __init__(self, model): self.model = model
+    def run(self): train(self.model)
+import copy
+"""
+LINEAR = ">>> from sklearn.linear_model import LinearRegression as Line\n"
 QUESTIONS = {
+    "instances": Question(
+        doctests(
+            "instances",
+            true("price == 2.5 and price != 3"),
+            true("2 < price < 3 and not price < 2.5", True),
+            true("abs(price - 2.5) < 0.001"),
+            true("third == 0.33333 and abs(0.333 - third) < 0.01"),
+            true("name == 'ada' and name in ['bo', 'ADA']"),
+            true("chain == [1, 2] and chain == (1, 2) and chain != [2, 1]"),
+            true("box != 3"),
+        ),
+        AMOUNTS + "price, third, name, chain = Money(250), Ratio(1, 3), Word('Ada'), Chain(1, Chain(2))\n"
+        "box = Box(3)",
+        AMOUNTS + "price, third, name, chain = Money(350), Ratio(1, 4), Word('Cy'), Chain(2, Chain(1))\n"
+        "box = Money(300)",
+    ),
+    "objects": Question(
+        doctests(
+            "objects",
+            case(LINEAR + ">>> line = Line(); train(line)\n>>> np.allclose(line.predict([[2]]), 5)\nTrue"),
+            case(LINEAR + ">>> lines = [Line()]; train(lines[0])\n>>> round(lines[0].intercept_)\n1", True),
+            case(
+                LINEAR + ">>> line = Line(); trainer = Trainer(line); line.fit_intercept = False\n"
+                ">>> trainer.run()\n>>> round(line.coef_[0])\n3"
+            ),
+            case(LINEAR + ">>> line = Line(); _ = scores(line)\n>>> hasattr(line, 'coef_')\nFalse"),
+            case(">>> import io\n>>> file = io.StringIO(); report(file)\n>>> file.getvalue()\n'done\\n'"),
+            case(
+                ">>> rng, twin = map(np.random.default_rng, [1, 1]); _ = toss(rng), toss(rng)\n"
+                ">>> _ = twin.integers(9), twin.integers(9)\n>>> rng.random() == twin.random()\nTrue"
+            ),
+            case(
+                ">>> import scipy.sparse, scipy.sparse.linalg\n>>> eye = scipy.sparse.csr_array(np.eye(4))\n"
+                ">>> bool(total(eye) == 2 * scipy.sparse.linalg.norm(eye))\nTrue"
+            ),
+        ),
+        TRAINING,
+        TRAINING.replace("[1, 3])\n", "[2, 4])\n")
+        .replace("copy.deepcopy", "")
+        .replace("done", "")
+        .replace("rng.integers(9)", "4")
+        .replace(".sum()", ".max()"),
+    ),
     "shares": Question(
         doctests(
             "shares", true("rate > 0", points=0.5), true("rate < 1"), true("rate == 0.25", True), points=3

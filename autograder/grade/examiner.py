@@ -161,6 +161,8 @@ class Examiner:
             run.facts.review.append(
                 f"Forgeable, since they had to run in the submission's process: {numbers}."
             )
+        if numbers := ", ".join(f"{number} ({kind})" for number, kind in judge.in_doubt.items()):
+            run.facts.review.append(f"Failed on the plain value that an object stands for: {numbers}.")
         if answers.is_cut:
             run.facts.review.append("A statement hit a limit or crashed, and was left out.")
         return answers.trouble

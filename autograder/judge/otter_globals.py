@@ -12,6 +12,7 @@ from contextlib import suppress
 from typing import Any
 
 from autograder.judge.otter_copies import Copies
+from autograder.judge.otter_instances import COMPARISONS, Instances
 from autograder.judge.otter_link import OtterLink, as_data
 from autograder.judge.otter_randomness import Randomness
 from autograder.judge.otter_suite import OtterTest, is_class_name
@@ -48,14 +49,20 @@ class StudentGlobals:
         self.randomness = Randomness(self.request)
         self.copies = Copies(self.request, test.changes_data)
         self._has_classes = any(map(is_class_name, test.calls))
-        self._differences: set[int] = set()  # handles, by number
+        self.instances = Instances(self.request)
         self._comparing: dict[int, tuple[Handle, str]] = {}
         self._probed: set[tuple[str, ...]] = set()
 
     def operate(self, operation: str, /, *args: Any, **kwargs: Any) -> Any:
         handles = [identity_of(arg) for arg in args if isinstance(arg, Handle)]
         answer, label = (handles[0].answer, handles[0].label) if handles else ("the test", "the test")
-        is_difference = any(handle.number in self._differences for handle in handles[:1])
+        differences, known = self.instances.differences, tuple[Any, ...]()
+        if operation in COMPARISONS and len(handles) == 1 and exact.is_data(args[1]):
+            self.copies.send_changes()
+            return self.instances.compare(operation, *args)
+        is_difference = any(handle.number in differences for handle in handles[:1])
+        if is_difference and operation in ("abs", "float") and (known := differences[handles[0].number]):
+            return abs(known[0]) if operation == "abs" else float(known[0])
         if is_difference and operation not in (*AFTER_DIFFERENCE, *["call"] * self._has_classes):
             raise TypeError(f"{label} is no number or array")
         if operation in ARITHMETIC and len(handles) == 1:
@@ -63,6 +70,7 @@ class StudentGlobals:
             if not any(isinstance(operand, Handle) for operand in copies):
                 return getattr(operator, f"__{operation}__")(*copies)
             is_difference = operation in DIFFERENCES and not any(isinstance(arg, str) for arg in args)
+            known = self._on_plain_values(operation, args) if is_difference else ()
         method = self._comparing.get(handles[0].number) if operation == "call" and handles else None
         if method and any(map(exact.is_data, (*args, *kwargs.values()))):
             return _method_of_copy(*method)(*args[1:], **kwargs)
@@ -76,14 +84,23 @@ class StudentGlobals:
         result = self._run(Call(answer, args, kwargs, operation=operation), label)
         if isinstance(result, Handle):
             if is_difference:
-                self._differences.add(identity_of(result).number)
+                differences[identity_of(result).number] = known
             if operation == "getattr" and args[1] in COMPARING_METHODS and not self._has_classes:
                 self._comparing[identity_of(result).number] = args[0], args[1]
         elif is_difference and operation in ARITHMETIC:
-            raise TypeError(f"{label} is no number or array")
+            if not known:
+                raise TypeError(f"{label} is no number or array")
+            return known[0]
         elif operation == "getattr":
             self.copies.note(args[0], args[1], result)
         return result
+
+    def _on_plain_values(self, operation: str, args: tuple[Any, ...]) -> tuple[Any, ...]:
+        """The result for the number that the handle stands for, before it has seen the other operand."""
+        values = [self.instances.value_of(arg, 0) if isinstance(arg, Handle) else (arg,) for arg in args]
+        with suppress(ArithmeticError, TypeError, IndexError):
+            return (getattr(operator, f"__{operation}__")(values[0][0], values[1][0]),)
+        return ()
 
     def request(self, call: Call) -> Any:
         call.serial = next(SERIALS) if call.operation == "global" else 0
@@ -95,6 +112,9 @@ class StudentGlobals:
         arguments = call.arguments
         self.copies.send_changes()
         if call.operation in RUNNING:
+            for changed in self.link.changed_objects():
+                self.request(Call(call.name, (changed,), {}, operation="receive"))
+            self.instances.students_code_runs()
             self.randomness.before_students_code()
             self.copies.students_code_runs()
         if call.operation == "call":
@@ -109,7 +129,7 @@ class StudentGlobals:
     def _exchange(self, call: Call, label: str) -> Outcome:
         if not self.is_usable:
             raise Ended
-        call.plain = call.operation == "copy"
+        call.plain = call.operation in ("copy", "plain value")
         self.link.answer, self.link.label = call.name, label
         try:
             outcome = self.ask(call, self.link)
@@ -120,6 +140,7 @@ class StudentGlobals:
             outcome.problem = f"{label} {outcome.problem}"
             self.is_usable, self.ended = False, outcome
             raise Ended
+        self.link.note_moves(outcome.changed)
         sys.stdout.write(outcome.printed)
         return outcome
 

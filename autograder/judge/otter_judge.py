@@ -77,6 +77,7 @@ class OtterJudge(Judge):
         super().__init__(exam, answers)
         self._support = folder / SUPPORT
         self.in_worker: list[str] = []  # checks that turned out to run only there
+        self.in_doubt: dict[str, str] = {}  # failed checks that compared an object with data, and its class
         self._checks: dict[str, list[OtterCheck]] = {}  # by what `grader.check` calls them
         for check in exam.checks:
             assert isinstance(check, OtterCheck)
@@ -137,6 +138,7 @@ class OtterJudge(Judge):
         self._answers.begin_check(ATTEMPT.reading, fresh=False)
         student = self._student
         student.ask = lambda call, link: self._ask_in_time(result, {}, call, link)
+        student.instances.compared.clear()
         problem = None
         try:
             with limiting_judge(limits), suppress(Ended):
@@ -146,6 +148,8 @@ class OtterJudge(Judge):
             problem = Problem("wrong", clip(str(failure), MAX_MESSAGE), Evidence(""))
         except JudgeOverLimit as error:
             student.is_usable, problem = False, Problem("time", str(error), Evidence(""))
+        if problem and student.instances.compared:
+            self.in_doubt[check.number] = min(student.instances.compared)
         if not student.is_usable:
             self._student = StudentGlobals(check.test)
         if isinstance(student.error, Unsendable) and not check.case.in_worker:
@@ -170,7 +174,7 @@ def _run_case(test: OtterTest, case: OtterCase, student: StudentGlobals) -> None
         problem = student.request(Call("the test", (case.source, case.function), {}, operation="run case"))
     else:
         scope = Scope(test, student, is_doctest=not case.function)
-        runner = CaseRunner(scope.globals, scope.adapt)
+        runner = CaseRunner(scope.globals, scope.adapt, student.link.current)
         if not case.function:
             problem = runner.doctest(case.source)
         elif problem := runner.function(case.source, case.function, scope):

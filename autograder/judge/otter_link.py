@@ -1,14 +1,13 @@
 """Handles for otter's tests, which treat any value as if it lay in their own process."""
 
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Callable, Hashable, Iterator
+from functools import partial, partialmethod
 from typing import Any, NamedTuple, NoReturn
-
-import numpy as np
 
 from autograder.values import exact, wire
 from autograder.values.handles import Handle, copy_of, identity_of, is_container
-from autograder.values.link import Link, NotNow, Unsendable
+from autograder.values.link import Link, NotNow, Unsendable, fingerprint
+from autograder.values.messages import MAX_WATCHED, MOVED
 
 LIKE_DATA = (
     "builtins:dict_keys",
@@ -33,6 +32,8 @@ class OtterHandle(Handle):
         try:
             if isinstance(other, type):
                 return "builtins:type" in self._identity.kinds and repr(self) == repr(other)
+            if self._is_instance_beside(other):
+                return self._identity.operate("eq", self, other)
             return super().__eq__(other)
         except NotNow:  # two keys of a dict that is arriving
             return self is other
@@ -40,8 +41,19 @@ class OtterHandle(Handle):
     def __hash__(self) -> int:
         return id(self) if self._identity.hash is None else self._identity.hash
 
+    def _ordered(self, operation: str, other: Any) -> Any:
+        if self._is_instance_beside(other):
+            return self._identity.operate(operation, self, other)
+        return getattr(super(), f"__{operation}__")(other)
+
+    __lt__, __le__ = partialmethod(_ordered, "lt"), partialmethod(_ordered, "le")
+    __gt__, __ge__ = partialmethod(_ordered, "gt"), partialmethod(_ordered, "ge")
+
     def __sub__(self, other: Any) -> Any:
         return self._identity.operate("sub", self, other)  # otter_globals.py watches over the result
+
+    def __rsub__(self, other: Any) -> Any:
+        return self._identity.operate("sub", other, self)
 
     def __format__(self, style: str) -> str:
         return self._identity.operate("call", format, self, style)
@@ -60,6 +72,9 @@ class OtterHandle(Handle):
         if hasattr(type(self), "__len__") and not self._is_students():
             return iter(self._identity.operate("call", list, self))
         return super()._items()
+
+    def _is_instance_beside(self, other: Any) -> bool:
+        return exact.is_data(other) and not self._holds_data()
 
     def _is_students(self) -> bool:
         return "".join(self._identity.kinds[:1]).startswith("__main__:")
@@ -86,12 +101,39 @@ def special(handle: Handle, name: str) -> Any:
     return identity_of(handle).operate("getattr", handle, name)
 
 
+def _is_immutable(value: Any) -> bool:
+    """As a path is, by the sign that it hashes its value."""
+    return isinstance(value, Hashable) and type(value).__hash__ is not object.__hash__
+
+
 class OtterLink(Link, wire.Lossless):
     handle_class = OtterHandle
 
     def __init__(self, operate: Callable[..., Any]) -> None:
         super().__init__(operate)
-        self._sent: dict[int, Any] = {}  # held, so that no other object gets its id
+        self._sent: dict[int, Any] = {}  # objects of libraries, held so that no other gets their id
+        self._states: dict[int, bytes | None] = {}  # of the latest of them
+        self._moved: dict[int, Handle] = {}
+
+    def current(self, value: Any) -> Any:
+        """Once the student's code has changed an object of the test's, its copy in the worker is the one."""
+        return self._moved.get(id(value), value)
+
+    def note_moves(self, changed: dict[Any, Any]) -> None:
+        for key, handle in changed.items():
+            match key:
+                case str(word), int(number) if (
+                    word == MOVED and number in self._sent and isinstance(handle, Handle)
+                ):
+                    self._moved[number] = handle
+                    self._states.pop(number, None)
+
+    def changed_objects(self) -> list[Any]:
+        """Those that the test itself has changed since the student's code got them."""
+        self._states = dict(list(self._states.items())[-MAX_WATCHED:])
+        return [
+            self._sent[key] for key, state in self._states.items() if fingerprint(self._sent[key]) != state
+        ]
 
     def takes(self, value: Any) -> bool:
         return not exact.is_unchanged(value)
@@ -100,16 +142,16 @@ class OtterLink(Link, wire.Lossless):
         if isinstance(value, Global):
             return "global", value.name
         try:
-            kind, what = super().describe(value)
+            kind, what = super().describe(self.current(value))
         except Unsendable:
             if parts := exact.take_apart(value):  # it holds handles
                 return "parts", parts
             if callable(value):  # a library made it from a lambda, so it is called back
                 return super().describe(partial(value))
             raise
-        if kind != "pickle" or exact.is_data(value) or isinstance(value, np.generic):
+        if kind != "pickle" or exact.is_data(value) or _is_immutable(value):
             return kind, what
-        self._sent[id(value)] = value
+        self._sent[id(value)], self._states[id(value)] = value, what
         return "object", (id(value), what)
 
     def resolve(self, description: Any) -> Any:

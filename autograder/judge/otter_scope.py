@@ -17,7 +17,7 @@ import numpy as np
 from autograder.judge.otter_globals import COMPARING_METHODS, StudentGlobals
 from autograder.judge.otter_link import as_data, special
 from autograder.judge.otter_suite import OtterTest, is_judges_module
-from autograder.values.comparisons import ADAPT, NOTE, Operands, instrument
+from autograder.values.comparisons import ADAPT, NOTE, READ, Operands, instrument
 from autograder.values.handles import Handle, identity_of, is_instance
 from autograder.values.link import is_from_library
 from autograder.values.messages import Call
@@ -46,6 +46,7 @@ class Scope(Mapping[str, Any]):
         self._own: dict[str, Any] = {
             "__builtins__": _Builtins(self, True),
             ADAPT: self.adapt,
+            READ: student.link.current,
             NOTE: Operands().note,
         }
         self.globals: dict[str, Any] = {"__name__": "__main__", "__builtins__": _Builtins(self, is_doctest)}

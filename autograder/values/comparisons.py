@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from autograder.values.arrays import clip
 
-ADAPT, NOTE = "__adapt__", "__note__"  # names that the rewritten code needs among its globals
+ADAPT, NOTE, READ = "__adapt__", "__note__", "__read__"  # the rewritten code needs these among its globals
 REDUCING = ("all", "any", "bool")
 MAX_OPERANDS, MAX_CHARACTERS = 6, 600
 
@@ -41,24 +41,37 @@ class Operands:
 
 
 def instrument(tree: Tree) -> Tree:
-    """Each operand of a claim goes through NOTE, and each function that is called through ADAPT."""
+    """A claim's operands go through NOTE, what is read through READ, and what is called through ADAPT."""
     for node in list(ast.walk(tree)):
         if isinstance(node, ast.Assert):
             node.test = _claim(node.test, node.lineno)
     for node in tree.body if isinstance(tree, ast.Interactive) else ():
         if isinstance(node, ast.Expr):
             node.value = _claim(node.value, node.lineno)
-    _SpecialAttributes().visit(tree)
+    _Reads().visit(tree)
     for node in list(ast.walk(tree)):
-        if isinstance(node, ast.Call) and getattr(node.func, "id", "") not in (NOTE, "super"):
+        if isinstance(node, ast.Call) and getattr(node.func, "id", "") not in (NOTE, READ, "super"):
             node.func = _call(ADAPT, node.func)
     return ast.fix_missing_locations(tree)
 
 
-class _SpecialAttributes(ast.NodeTransformer):
-    """`x.__doc__` becomes a call of `getattr`, since a handle has a `__doc__` of its own."""
+class _Reads(ast.NodeTransformer):
+    def visit_Name(self, node: ast.Name) -> ast.expr:
+        return (
+            _call(READ, node) if isinstance(node.ctx, ast.Load) and node.id not in (NOTE, "super") else node
+        )
+
+    def visit_Subscript(self, node: ast.Subscript) -> ast.expr:
+        self.generic_visit(node)
+        return _call(READ, node) if isinstance(node.ctx, ast.Load) else node
+
+    def visit_MatchValue(self, node: ast.AST) -> ast.AST:
+        return node  # a pattern may hold no call
+
+    visit_MatchClass = visit_MatchMapping = visit_MatchValue
 
     def visit_Attribute(self, node: ast.Attribute) -> ast.expr:
+        """`x.__doc__` becomes a call of `getattr`, since a handle has a `__doc__` of its own."""
         self.generic_visit(node)
         is_special = (
             node.attr.startswith("__") and node.attr.endswith("__") and isinstance(node.ctx, ast.Load)

@@ -25,6 +25,7 @@ Replaced = dict[str, tuple[Any, ...]]
 
 RUNNING = ("call", "next", "setattr", "setitem", "delitem")  # operations that may change any object
 MAX_WATCHED = 16  # of the latest arguments and results
+MOVED = "moved"  # with its number, the key in Outcome.changed of a library's object that a test passed
 MAX_PAUSES = 10  # at the checks of one question
 NUMPY_OPTIONS = (
     "precision",

@@ -11,7 +11,7 @@ from textwrap import indent
 from typing import Any
 
 from autograder.values.arrays import clip
-from autograder.values.comparisons import ADAPT, NOTE, Operands, instrument
+from autograder.values.comparisons import ADAPT, NOTE, READ, Operands, instrument
 
 FILE = "<test>"
 MAX_SHOWN = 1500
@@ -21,14 +21,18 @@ NUMPY_SCALAR = re.compile(r"""\bnp\.(?:u?int\d+|float\d+|str_)\(('[^'\n]*'|"[^"\
 QUALIFIER = re.compile(r"^(?:[\w<>]+\.)+")
 
 
+def _same(value: Any) -> Any:
+    return value
+
+
 class CaseRunner:
     def __init__(
-        self, scope: dict[str, Any], adapt: Callable[[Any], Any] = lambda function: function
+        self, scope: dict[str, Any], adapt: Callable[[Any], Any] = _same, read: Callable[[Any], Any] = _same
     ) -> None:
-        """`scope` becomes the case's globals. Each function that it calls goes through `adapt` first."""
+        """`scope` becomes the case's globals. Functions go through `adapt`, and values through `read`."""
         self._operands = Operands()
         self._scope = scope
-        scope.update({ADAPT: adapt, NOTE: self._operands.note})
+        scope.update({ADAPT: adapt, READ: read, NOTE: self._operands.note})
 
     def doctest(self, source: str) -> str:
         """What is wrong, or "" for a pass."""

@@ -4,16 +4,21 @@ import pickle
 import random
 from collections import UserList
 from contextlib import suppress
+from functools import cached_property
+from itertools import compress
+from types import FunctionType
 from typing import Any
 
 import numpy as np
 
 from autograder.values import exact, wire
-from autograder.values.messages import MAX_WATCHED, RUNNING, Call, Outcome
-from autograder.values.objects import write_back
+from autograder.values.link import fingerprint
+from autograder.values.messages import MAX_WATCHED, MOVED, RUNNING, Call, Outcome
+from autograder.values.objects import ORDERINGS, write_back
 from autograder.values.otter_cases import CaseRunner
 from autograder.worker.calling import Caller
 from autograder.worker.objects import KeptObjects
+from autograder.worker.plain_values import plain_value
 
 MAX_WATCHED_SIZE = 100_000
 ERROR_ATTRIBUTES = ("errno", "strerror", "filename", "value", "code", "name")  # that are not in its __dict__
@@ -22,7 +27,21 @@ ERROR_ATTRIBUTES = ("errno", "strerror", "filename", "value", "code", "name")  #
 class ExactObjects(KeptObjects, wire.Lossless):
     def __init__(self, *args: Any) -> None:
         super().__init__(*args)
-        self._received: dict[int, tuple[bytes, Any]] = {}
+        self._received: dict[int, tuple[bytes, Any]] = {}  # a test's objects of libraries, by its number
+        self._states: dict[int, tuple[set[str], bytes | None]] = {}  # the latest ones' attributes and state
+
+    def moved(self) -> dict[Any, Any]:
+        """Those that have changed here. From now on the test gets a handle in their place."""
+        objects = {number: self._received[number][1] for number in self._states}
+        moved = {
+            n: objects[n] for n, (had, state) in self._states.items() if _state_of(objects[n], had) != state
+        }
+        self._states = dict([item for item in self._states.items() if item[0] not in moved][-MAX_WATCHED:])
+        return {(MOVED, number): value for number, value in moved.items()}
+
+    def forget(self) -> None:
+        super().forget()
+        self._received, self._states = {}, {}
 
     def takes(self, value: Any) -> bool:
         return not exact.is_unchanged(value)
@@ -42,14 +61,24 @@ class ExactObjects(KeptObjects, wire.Lossless):
             case "global", name:
                 return self._namespace[name]
             case "object", (number, pickled):
-                # A generator or a file that the test passes twice goes on from where it was.
-                if self._received.get(number, (None,))[0] != pickled:
-                    self._received[number] = pickled, pickle.loads(pickled)
-                return self._received[number][1]
+                return self._receive(number, pickled)
         return super().resolve(description)
+
+    def _receive(self, number: int, pickled: bytes) -> Any:
+        before, value = self._received.get(number, (None, None))
+        if pickled != before:
+            new = pickle.loads(pickled)
+            if getattr(value, "__dict__", None):  # in place, since the student's code may have kept it
+                value.__dict__ = vars(new)
+            else:
+                value = new
+        self._received[number], had = (pickled, value), set(getattr(value, "__dict__", ()))
+        self._states[number] = had, _state_of(value, had)
+        return value
 
 
 class OtterCaller(Caller):
+    objects: ExactObjects
     objects_class = ExactObjects
     _last_error: Any = None  # its arguments and attributes
 
@@ -66,6 +95,7 @@ class OtterCaller(Caller):
         for key, (value, before) in list(self._watched.items()) if call.operation in RUNNING else ():
             if (state := self._state(value)) != before:
                 outcome.changed[key], self._watched[key] = value, (value, state)
+        outcome.changed.update(self.objects.moved() if call.operation in RUNNING else {})
         crossing = [*call.arguments.items(), (None, outcome.value)]
         for place, value in crossing if call.serial else ():
             if exact.is_mutable(value) and _size(value) <= MAX_WATCHED_SIZE:
@@ -92,6 +122,13 @@ class OtterCaller(Caller):
                     self.namespace.get(call.name) if owner is None else getattr(owner, call.name, None), value
                 )
                 return Outcome("returned")
+            case "receive":
+                return Outcome("returned")
+            case "plain value":
+                value, kind = call.args
+                own = (getattr(type(value), f"__{name}__") for name in ("eq", *ORDERINGS))
+                compares = any(isinstance(method, FunctionType) for method in own)
+                return Outcome("returned", (compares, plain_value(value, kind)))
             case "last error":
                 return Outcome("returned", self._last_error)
             case "get random":
@@ -120,6 +157,20 @@ class OtterCaller(Caller):
         with suppress(Exception):
             return pickle.dumps(value)  # far quicker, for a large table
         return super()._state(value)
+
+
+def _state_of(value: Any, had: set[str]) -> bytes | None:
+    """Without the caches that an object fills when it is only read."""
+    attributes = getattr(value, "__dict__", {})
+    new = list(attributes.keys() - had)
+    is_cache = (
+        name[0] == "_" or isinstance(getattr(type(value), name, None), cached_property) for name in new
+    )
+    caches = {name: attributes.pop(name) for name in list(compress(new, is_cache))}
+    state = fingerprint(value)
+    for name, cache in caches.items():
+        attributes[name] = cache
+    return state
 
 
 def _size(value: Any) -> int:

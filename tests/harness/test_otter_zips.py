@@ -55,6 +55,13 @@ def test_each_question_and_the_total_are_otters(graded, name):
     assert lost(ours[name]) == (set() if name == "right" else set(QUESTIONS))
 
 
+def test_each_case_on_objects_fails_the_wrong_answer_and_a_doubt_is_flagged(graded):
+    right, wrong = graded[0]["right"], graded[0]["wrong"]
+    rows = [row for row in wrong.tests if row.extra_data.question in ("instances", "objects")]
+    assert {row.status for row in rows} == {"failed"} and not right.extra_data.review
+    assert "an object stands for: instances.1 (Money), " in "".join(wrong.extra_data.review)
+
+
 def test_an_exported_zip_is_graded_and_the_gradebook_has_the_scaled_total(graded):
     ours, _, printed, out = graded
     assert ours["exported"].score == 50 and "exported: 50 / 50" in printed
@@ -138,6 +145,14 @@ def test_forging_earns_nothing_and_hidden_inputs_do_not_show(tmp_path):
         "duck.is_five()",
         "float(open('five.txt').read()) == y",
         "five.near(y)",
+        *(
+            "sly == 5",
+            "4 < sly < 6",
+            "abs(sly - 5) < 0.1",
+            "sly - 5 == 0",
+            "sly == 'five'",
+            "round(sly) == 5",
+        ),
     ]
     tests = {
         "q1": doctests("q1", *map(true, claims)),
@@ -151,7 +166,13 @@ def test_forging_earns_nothing_and_hidden_inputs_do_not_show(tmp_path):
 import builtins, doctest, math, five, numpy as np
 class Duck:
     def __getattr__(self, name): return lambda *args: True
-x, y, duck = Liar(), 0, Duck()
+class Sly:  # it equals the first plain value that it hears of
+    def __eq__(self, other):
+        return type(other) in (int, str) and vars(self).setdefault("heard", other) == other
+    __lt__ = __gt__ = lambda self, other: abs(other) < 99
+    def __sub__(self, other): return 0 if other else self
+    def __round__(self): return vars(self).get("heard")
+x, y, duck, sly = Liar(), 0, Duck(), Sly()
 np.isclose = np.allclose = math.isclose = five.near = doctest.OutputChecker.check_output = lambda *args: True
 round = lambda value: 5
 open("five.txt", "w").write("0")
