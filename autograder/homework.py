@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -116,7 +117,7 @@ class OtterConfig(Struct, frozen=True):
     show_stdout: bool = False
 
 
-class Homework(Struct, frozen=True):
+class Homework(Struct, frozen=True, dict=True):
     name: str
     title: str
     questions: tuple[Question, ...]
@@ -152,7 +153,7 @@ class Homework(Struct, frozen=True):
         """The graded functions, in the handout's order."""
         return [name for question in self.questions for name in question.functions]
 
-    @property
+    @cached_property
     def answers(self) -> list[str]:
         """Every graded name, in the handout's order."""
         return [name for question in self.questions for name in question.answers]
@@ -162,7 +163,7 @@ class Homework(Struct, frozen=True):
         """The functions and classes that checks may use, graded or given."""
         return [name for name, signature in self.signatures.items() if not signature.is_variable]
 
-    @property
+    @cached_property
     def variables(self) -> dict[str, str]:
         """Each with the id of its question."""
         return {name: question.id for question in self.questions for name in question.variables}

@@ -149,9 +149,9 @@ def excess(pair: Pair, tolerance: Tolerance) -> np.ndarray:
     """For each entry: 0 where it is right, else how far it is off, with inf for nan and infinities."""
     received, expected = pair.received, pair.expected
     kinds = kind_of(received), kind_of(expected)
-    is_rounded = kinds[1] == "real" and (np.abs(expected) > forms.LARGEST_EXACT).any()
+    is_rounded = kinds == ("whole", "real") and (np.abs(expected) > forms.LARGEST_EXACT).any()
     # So wide a tolerance is meant for whole numbers too.
-    is_wide = np.max(tolerance.absolute) >= 1 or tolerance.relative >= OWN_SCALE
+    is_wide = np.asarray(tolerance.absolute).max() >= 1 or tolerance.relative >= OWN_SCALE
     if "text" in kinds or (kinds[0] == "whole" and not (is_rounded or is_wide)):
         return np.asarray(received != expected, float)
     received, expected = received.astype(float, copy=False), expected.astype(float, copy=False)
@@ -159,6 +159,8 @@ def excess(pair: Pair, tolerance: Tolerance) -> np.ndarray:
         tolerance = Tolerance(0, forms.ROUNDING)
     with np.errstate(all="ignore"):
         distance, size = np.abs(received - expected), np.abs(expected)
+        if np.isfinite(expected).all() and (distance <= tolerance.relative * size).all():  # as most are
+            return np.zeros(distance.shape)
         absolute = (
             _by_scale(received, distance, size, tolerance.absolute)
             if tolerance.scaled

@@ -158,16 +158,28 @@ class _Writer:
         self.nodes_left = nodes
 
     def tree(self, value: Any, depth: int) -> Any:
-        def inner(part: Any) -> Any:
-            return self.tree(part, depth - 1)
-
         self.nodes_left -= 1
         if self.nodes_left < 0:
             raise TooLarge
         if depth <= 0:
             return {"opaque": "deeply nested container"}
-        if type(value) in SIMPLE:
+        kind = type(value)
+        if kind in SIMPLE or (kind is int and value.bit_length() <= MAX_INTEGER_BITS):
             return value
+        if kind is np.ndarray and value.dtype.str in DTYPES:
+            return self._array(value)
+        if kind is dict and not value:
+            return {"dict": []}
+        # Too short to be packed, and with no rows that could be.
+        if (kind is list or kind is tuple) and len(value) < MANY_NUMBERS and not _has_rows(value):
+            items = [self.tree(item, depth - 1) for item in value]
+            return items if kind is list else {"tuple": items}
+        return self._rare_tree(value, depth)
+
+    def _rare_tree(self, value: Any, depth: int) -> Any:
+        def inner(part: Any) -> Any:
+            return self.tree(part, depth - 1)
+
         if self.objects and self.objects.takes(value):
             return {"object": self.tree(self.objects.describe(value), max(depth - 1, 3))}
         match value:
@@ -233,6 +245,10 @@ class _Writer:
         return {"array": [array.dtype.str, array.shape]}
 
 
+def _has_rows(items: Any) -> bool:
+    return bool(items) and type(items[0]) in (list, tuple)
+
+
 def _is_text_column(items: list[Any]) -> bool:
     """Such a list needs no walk through its items, which would take most of a large table's time."""
     types = set(map(type, items))
@@ -278,19 +294,21 @@ class _Reader:
     def build(self, node: Any, depth: int) -> Any:
         if depth < 0:
             raise Malformed
+        if type(node) in SIMPLE:
+            return node
         match node:
-            case int() if node.bit_length() > MAX_INTEGER_BITS:
-                raise Malformed
-            case None | int() | float() | str():
-                return node
             case list():
                 return [self.build(item, depth - 1) for item in node]
+            case int() if node.bit_length() <= MAX_INTEGER_BITS:
+                return node
+            case {"array": _}:
+                pass
+            case {"dict": list(pairs)}:
+                return dict([self.build(pair, depth) for pair in pairs])
             case {"tuple": list(items)} | {"set": list(items)} | {"frozenset": list(items)}:
                 return COLLECTIONS[next(iter(node))](self.build(items, depth))
             case {"texts": list(items)} if _is_text_column(items):
                 return items
-            case {"dict": list(pairs)}:
-                return dict(self.build(pair, depth) for pair in pairs)
             case {"counter": list(pairs)}:
                 return Counter(self.build({"dict": pairs}, depth))
             case {"slice": [_, _, _] as bounds}:

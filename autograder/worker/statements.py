@@ -6,6 +6,7 @@ import ast
 import dis
 import linecache
 import os
+from collections.abc import Iterator
 from functools import cached_property
 from types import CodeType
 
@@ -30,6 +31,23 @@ NAME_SETS = {
     "DELETE_ATTR": "patches",
     "IMPORT_NAME": "modules",
 }
+# Has each kind of instruction with a name other than its code's first.
+SAMPLE = "a; import b; from c import d; e.f = g.h.i(); del j, k.l\ndef m():\n global n; o; n = p; del n"
+
+
+def _flag_bits() -> dict[int, int]:
+    """Some instructions keep flags below the name's index. Which ones depends on the version of Python."""
+    outer = compile(SAMPLE, "", "exec")
+    return {
+        step.opcode: (step.arg or 0).bit_length() - code.co_names.index(step.argval).bit_length()
+        for code in (outer, *(inner for inner in outer.co_consts if isinstance(inner, CodeType)))
+        for step in dis.get_instructions(code)
+        if step.opname in NAME_SETS and step.argval != code.co_names[0]
+    }
+
+
+SETS_BY_OPCODE = {dis.opmap[name]: kind for name, kind in NAME_SETS.items() if name in dis.opmap}
+FLAG_BITS = _flag_bits()
 
 
 class Statement:
@@ -88,9 +106,18 @@ class Statement:
         while pending:
             code = pending.pop()
             pending += [constant for constant in code.co_consts if isinstance(constant, CodeType)]
-            for step in dis.get_instructions(code):
-                if (kind := NAME_SETS.get(step.opname)) and (kind != "binds" or code is self.code):
-                    getattr(self, "binds" if kind == "sets" and code is self.code else kind).add(step.argval)
+            for kind, name in names_used(code):
+                if kind != "binds" or code is self.code:
+                    getattr(self, "binds" if kind == "sets" and code is self.code else kind).add(name)
+
+
+def names_used(code: CodeType) -> Iterator[tuple[str, str]]:
+    """Each with its set. `dis.get_instructions` gives the same, and would take most of a notebook's load."""
+    extended, data = 0, code.co_code
+    for operation, argument in zip(data[::2], data[1::2], strict=True):
+        if operation in SETS_BY_OPCODE:
+            yield SETS_BY_OPCODE[operation], code.co_names[(extended | argument) >> FLAG_BITS.get(operation, 0)]
+        extended = (extended | argument) << 8 if operation == dis.EXTENDED_ARG else 0
 
 
 def place(file: str, line: int) -> str:
