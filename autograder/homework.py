@@ -68,6 +68,10 @@ class Question(Struct, frozen=True, forbid_unknown_fields=True):
     public_share: Share | None = None
 
     @property
+    def heading(self) -> str:
+        return self.id if self.title in ("", self.id) else f"{self.id}. {self.title}"
+
+    @property
     def answers(self) -> tuple[str, ...]:
         """The names that it asks for. Each may rest on those before it."""
         return (*self.classes, *self.functions, *self.variables)

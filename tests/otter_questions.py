@@ -38,6 +38,7 @@ class Shop:
     def sell(self): self.stock["a"] = 0; self.log.append("sold")
 """
 AMOUNTS = """
+import enum
 class Money:
     def __init__(self, cents): self.cents = cents
     def __eq__(self, other): return self.cents == round(100 * other)
@@ -48,7 +49,7 @@ class Money:
 class Ratio:
     __slots__ = ("top", "bottom")
     def __init__(self, top, bottom): self.top, self.bottom = top, bottom
-    def __eq__(self, other): return abs(self.top / self.bottom - other) < 1e-4
+    def __eq__(self, other): return (x := self.top / self.bottom) == other or abs(x - other) < 1e-4
     def __rsub__(self, other): return other - self.top / self.bottom
 class Word:
     def __init__(self, text): self.text = text
@@ -58,14 +59,24 @@ class Chain:
     def items(self): return [self.first, *(self.rest.items() if self.rest else ())]
     def __str__(self): return " -> ".join(map(str, self.items()))
     def __eq__(self, other): return self.items() == list(other)
+class Suit(str, enum.Enum):
+    HEARTS, CLUBS = "hearts", "clubs"
+class Stack:
+    def __init__(self, *items): self.room, self.size = [*items, None], len(items)
+    def __eq__(self, other): return self.room[: self.size] == other
 class Box:
     def __init__(self, content): self.content = content
+"""
+RESIDUE = """
+class Residue:
+    def __init__(self, n): self.n = n
+    def __eq__(self, other): return (self.n - other) % 7 == 0
 """
 TRAINING = """
 def train(model): model.fit([[0], [1]], [1, 3])
 def report(file): print("done", file=file)
 def toss(rng): return rng.integers(9)
-def total(matrix): return matrix.sum()
+def double(matrix): matrix.data *= 2
 def scores(model): return copy.deepcopy(model).fit([[0], [1]], [1, 3]).coef_
 class Trainer:
     def __init__(self, model): self.model = model
@@ -84,11 +95,19 @@ QUESTIONS = {
             true("name == 'ada' and name in ['bo', 'ADA']"),
             true("chain == [1, 2] and chain == (1, 2) and chain != [2, 1]"),
             true("box != 3"),
+            true("suit in {'hearts'} and {'hearts': 1}[suit] == 1"),
+            true("stack == [1, 2] and stack != [1]"),
+            case(">>> import pytest\n>>> stack != [3] and third == pytest.approx(1 / 3)\nTrue"),
         ),
         AMOUNTS + "price, third, name, chain = Money(250), Ratio(1, 3), Word('Ada'), Chain(1, Chain(2))\n"
-        "box = Box(3)",
+        "box, suit, stack = Box(3), Suit.HEARTS, Stack(1, 2)",
         AMOUNTS + "price, third, name, chain = Money(350), Ratio(1, 4), Word('Cy'), Chain(2, Chain(1))\n"
-        "box = Money(300)",
+        "box, suit, stack = Money(300), Suit.CLUBS, Stack(3)",
+    ),
+    "residue": Question(
+        doctests("residue", true("rest == 10 and rest != 4")),
+        RESIDUE + "rest = Residue(17)",
+        RESIDUE + "rest = Residue(18)",
     ),
     "objects": Question(
         doctests(
@@ -107,7 +126,7 @@ QUESTIONS = {
             ),
             case(
                 ">>> import scipy.sparse, scipy.sparse.linalg\n>>> eye = scipy.sparse.csr_array(np.eye(4))\n"
-                ">>> bool(total(eye) == 2 * scipy.sparse.linalg.norm(eye))\nTrue"
+                ">>> double(eye)\n>>> (eye != eye.T).nnz, float(scipy.sparse.linalg.norm(eye))\n(0, 4.0)"
             ),
         ),
         TRAINING,
@@ -115,7 +134,7 @@ QUESTIONS = {
         .replace("copy.deepcopy", "")
         .replace("done", "")
         .replace("rng.integers(9)", "4")
-        .replace(".sum()", ".max()"),
+        .replace("*= 2", "*= 3"),
     ),
     "shares": Question(
         doctests(

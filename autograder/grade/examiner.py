@@ -159,10 +159,10 @@ class Examiner:
             judge.run(checks)
         if numbers := ", ".join(dict.fromkeys(judge.in_worker)):
             run.facts.review.append(
-                f"Forgeable, since they had to run in the submission's process: {numbers}."
+                f"Forgeable, since the submission's process had to decide them: {numbers}."
             )
-        if numbers := ", ".join(f"{number} ({kind})" for number, kind in judge.in_doubt.items()):
-            run.facts.review.append(f"Failed on the plain value that an object stands for: {numbers}.")
+        if numbers := ", ".join(dict.fromkeys(judge.in_doubt)):
+            run.facts.review.append(f"An instance was not asked for its own comparison with data: {numbers}.")
         if answers.is_cut:
             run.facts.review.append("A statement hit a limit or crashed, and was left out.")
         return answers.trouble

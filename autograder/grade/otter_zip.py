@@ -16,7 +16,7 @@ from autograder.grade.otter_forgeable import helpers_in_worker, why_in_worker
 from autograder.grade.otter_names import Handout, model_solutions, resolve_names
 from autograder.grade.otter_packages import listed_packages
 from autograder.homework import FILE_NAME, MB, Homework, Limits, Question
-from autograder.judge.otter_suite import TESTS, OtterTest, among_support_files
+from autograder.judge.otter_suite import TESTS, OtterTest, among_support_files, has_classes
 from autograder.worker.packages import installed, package_name
 
 LIMITS_FILE = "autograder-limits.yaml"
@@ -82,7 +82,11 @@ def read_assignment(source: Path, name: str, handout: Handout | None = None) -> 
 def forgeable(tests: list[OtterTest]) -> list[str]:
     lines = [f"  {case.title} {case.in_worker}" for test in tests for case in test.cases if case.in_worker]
     heading = "These tests can only run inside the submission's process, so as in otter they are forgeable:"
-    return ["\n".join([heading, *lines])] if lines else []
+    classes = (
+        "Students write classes here. Where a test compares an instance with plain data, the instance may "
+        "have the last word, which is forgeable. The report lists those cases by student."
+    )
+    return ["\n".join([heading, *lines])] * bool(lines) + [classes] * has_classes(tests)
 
 
 def _questions(tests: list[OtterTest]) -> tuple[Question, ...]:

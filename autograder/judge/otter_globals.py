@@ -12,7 +12,7 @@ from contextlib import suppress
 from typing import Any
 
 from autograder.judge.otter_copies import Copies
-from autograder.judge.otter_instances import COMPARISONS, Instances
+from autograder.judge.otter_instances import Instances
 from autograder.judge.otter_link import OtterLink, as_data
 from autograder.judge.otter_randomness import Randomness
 from autograder.judge.otter_suite import OtterTest, is_class_name
@@ -41,7 +41,8 @@ class Ended(BaseException):
 class StudentGlobals:
     ask: Callable[[Call, Link], Outcome]  # is set for each case
 
-    def __init__(self, test: OtterTest) -> None:
+    def __init__(self, test: OtterTest, has_classes: bool) -> None:
+        """`has_classes` is about the whole assignment."""
         self.link = OtterLink(self.operate)
         self.is_usable = True
         self.ended: Outcome | None = None  # why it is not
@@ -49,7 +50,7 @@ class StudentGlobals:
         self.randomness = Randomness(self.request)
         self.copies = Copies(self.request, test.changes_data)
         self._has_classes = any(map(is_class_name, test.calls))
-        self.instances = Instances(self.request)
+        self.instances = Instances(self.request, has_classes)
         self._comparing: dict[int, tuple[Handle, str]] = {}
         self._probed: set[tuple[str, ...]] = set()
 
@@ -57,9 +58,13 @@ class StudentGlobals:
         handles = [identity_of(arg) for arg in args if isinstance(arg, Handle)]
         answer, label = (handles[0].answer, handles[0].label) if handles else ("the test", "the test")
         differences, known = self.instances.differences, tuple[Any, ...]()
-        if operation in COMPARISONS and len(handles) == 1 and exact.is_data(args[1]):
+        if operation == "compare":
             self.copies.send_changes()
-            return self.instances.compare(operation, *args)
+            return self.instances.compare(*args)
+        if operation == "sub" and len(handles) == 1:
+            own, other = args if isinstance(args[0], Handle) else args[::-1]
+            if self.instances.believes(operation, own, other):
+                return self._run(Call(answer, args, {}, operation=operation), label)
         is_difference = any(handle.number in differences for handle in handles[:1])
         if is_difference and operation in ("abs", "float") and (known := differences[handles[0].number]):
             return abs(known[0]) if operation == "abs" else float(known[0])
@@ -97,7 +102,9 @@ class StudentGlobals:
 
     def _on_plain_values(self, operation: str, args: tuple[Any, ...]) -> tuple[Any, ...]:
         """The result for the number that the handle stands for, before it has seen the other operand."""
-        values = [self.instances.value_of(arg, 0) if isinstance(arg, Handle) else (arg,) for arg in args]
+        values = [
+            self.instances.standing(arg, 0).value if isinstance(arg, Handle) else (arg,) for arg in args
+        ]
         with suppress(ArithmeticError, TypeError, IndexError):
             return (getattr(operator, f"__{operation}__")(values[0][0], values[1][0]),)
         return ()

@@ -22,7 +22,7 @@ from autograder.judge.engine import Judge
 from autograder.judge.exam import Exam
 from autograder.judge.otter_globals import Ended, StudentGlobals
 from autograder.judge.otter_scope import Scope
-from autograder.judge.otter_suite import OtterCase, OtterTest, among_support_files, load_tests
+from autograder.judge.otter_suite import OtterCase, OtterTest, among_support_files, has_classes, load_tests
 from autograder.judge.recording import Recording
 from autograder.judge.retries import Attempt
 from autograder.judge.running import Problem
@@ -76,8 +76,9 @@ class OtterJudge(Judge):
     def __init__(self, exam: Exam, answers: PausingAnswers, folder: Path) -> None:
         super().__init__(exam, answers)
         self._support = folder / SUPPORT
-        self.in_worker: list[str] = []  # checks that turned out to run only there
-        self.in_doubt: dict[str, str] = {}  # failed checks that compared an object with data, and its class
+        self.in_worker: list[str] = []  # checks that turned out to be decided there
+        self.in_doubt: list[str] = []  # checks whose verdict an instance's own comparison might change
+        self._has_classes = has_classes(check.test for check in exam.checks if isinstance(check, OtterCheck))
         self._checks: dict[str, list[OtterCheck]] = {}  # by what `grader.check` calls them
         for check in exam.checks:
             assert isinstance(check, OtterCheck)
@@ -124,7 +125,7 @@ class OtterJudge(Judge):
         if checks:
             random.seed(seed)
             np.random.seed(seed)
-            self._student = StudentGlobals(checks[0].test)
+            self._student = StudentGlobals(checks[0].test, self._has_classes)
         for check in checks:
             with _printing_as(paused.options) if PRINTS.search(check.case.source) else nullcontext():
                 verdict = self._run(check, ATTEMPT)
@@ -138,20 +139,25 @@ class OtterJudge(Judge):
         self._answers.begin_check(ATTEMPT.reading, fresh=False)
         student = self._student
         student.ask = lambda call, link: self._ask_in_time(result, {}, call, link)
-        student.instances.compared.clear()
+        student.instances.begin_case()
         problem = None
         try:
             with limiting_judge(limits), suppress(Ended):
                 check.function(student)
                 student.copies.send_changes()
         except Failure as failure:
-            problem = Problem("wrong", clip(str(failure), MAX_MESSAGE), Evidence(""))
+            problem = Problem(
+                "wrong",
+                "\n".join([clip(str(failure), MAX_MESSAGE), *student.instances.remarks]),
+                Evidence(""),
+            )
         except JudgeOverLimit as error:
             student.is_usable, problem = False, Problem("time", str(error), Evidence(""))
-        if problem and student.instances.compared:
-            self.in_doubt[check.number] = min(student.instances.compared)
+        instances = student.instances
+        self.in_worker += [check.number] * (instances.believed and not problem)
+        self.in_doubt += [check.number] * bool(instances.remarks if problem else instances.is_undecided)
         if not student.is_usable:
-            self._student = StudentGlobals(check.test)
+            self._student = StudentGlobals(check.test, self._has_classes)
         if isinstance(student.error, Unsendable) and not check.case.in_worker:
             self.in_worker.append(check.number)
             return self._find_problem(replace(result, check=_in_worker(check)))

@@ -14,6 +14,7 @@ LIKE_DATA = (
     "builtins:dict_items",
     "builtins:mappingproxy",
     "collections:UserList",
+    "datetime:date",
     "collections.abc:Set",
     "collections.abc:Mapping",
 )
@@ -32,22 +33,28 @@ class OtterHandle(Handle):
         try:
             if isinstance(other, type):
                 return "builtins:type" in self._identity.kinds and repr(self) == repr(other)
-            if self._is_instance_beside(other):
-                return self._identity.operate("eq", self, other)
-            return super().__eq__(other)
+            return self._compared("eq", other)
         except NotNow:  # two keys of a dict that is arriving
             return self is other
+
+    def __ne__(self, other: object) -> Any:
+        decided = self._own("eq", other)
+        return not decided[0] if decided else super().__ne__(other)
 
     def __hash__(self) -> int:
         return id(self) if self._identity.hash is None else self._identity.hash
 
-    def _ordered(self, operation: str, other: Any) -> Any:
-        if self._is_instance_beside(other):
-            return self._identity.operate(operation, self, other)
-        return getattr(super(), f"__{operation}__")(other)
+    def _compared(self, operation: str, other: Any) -> Any:
+        decided = self._own(operation, other)
+        return decided[0] if decided else getattr(super(), f"__{operation}__")(other)
 
-    __lt__, __le__ = partialmethod(_ordered, "lt"), partialmethod(_ordered, "le")
-    __gt__, __ge__ = partialmethod(_ordered, "gt"), partialmethod(_ordered, "ge")
+    def _own(self, operation: str, other: Any) -> tuple[Any, ...]:
+        is_data = not isinstance(other, Handle | type)
+        return self._identity.operate("compare", operation, self, other) if is_data else ()
+
+    __lt__, __le__ = partialmethod(_compared, "lt"), partialmethod(_compared, "le")
+    __gt__, __ge__ = partialmethod(_compared, "gt"), partialmethod(_compared, "ge")
+    __contains__ = partialmethod(_compared, "contains")
 
     def __sub__(self, other: Any) -> Any:
         return self._identity.operate("sub", self, other)  # otter_globals.py watches over the result
@@ -72,9 +79,6 @@ class OtterHandle(Handle):
         if hasattr(type(self), "__len__") and not self._is_students():
             return iter(self._identity.operate("call", list, self))
         return super()._items()
-
-    def _is_instance_beside(self, other: Any) -> bool:
-        return exact.is_data(other) and not self._holds_data()
 
     def _is_students(self) -> bool:
         return "".join(self._identity.kinds[:1]).startswith("__main__:")
@@ -158,4 +162,6 @@ class OtterLink(Link, wire.Lossless):
         match description:
             case "parts", (str(form), parts):
                 return exact.put_together(form, parts)
+            case "handle", *known, str() | tuple() as alike if len(known) == 3:
+                return super().resolve(("handle", *known, hash(alike)))
         return super().resolve(description)

@@ -4,7 +4,7 @@ import ast
 import os
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
@@ -60,6 +60,10 @@ class OtterTest(Struct):
 
 def is_class_name(name: str) -> bool:
     return bool(re.fullmatch("[A-Z][a-z][A-Za-z0-9]*", name))
+
+
+def has_classes(tests: Iterable[OtterTest]) -> bool:
+    return any(is_class_name(name) for test in tests for name in test.answers)
 
 
 def is_judges_module(name: str) -> bool:

@@ -62,7 +62,7 @@ def written_questions(homework: Homework) -> dict[str, set[str]]:
 
 def titles(homework: Homework) -> dict[str, str]:
     """What stands outside the questions comes first, since the student's name is there."""
-    return {GENERAL: GENERAL_TITLE, **{q.id: f"{q.id}. {q.title}" for q in homework.questions}}
+    return {GENERAL: GENERAL_TITLE, **{q.id: q.heading for q in homework.questions}}
 
 
 def file_cells(cells: list[Cell], homework: Homework) -> Iterator[Entry]:

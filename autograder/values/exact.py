@@ -15,12 +15,14 @@ from typing import Any
 import numpy as np
 
 from autograder.values import exact_tables, wire
-from autograder.values.objects import full_name
+from autograder.values.objects import full_name, is_sparse
 
 UNCHANGED = {
     *(type(None), type(...), bool, float, complex, str, bytes, list, tuple, set, frozenset, dict, slice),
     *(Counter, datetime.date, datetime.timedelta, *(np.dtype(code).type for code in "?bBhHiIlLqQefdFD")),
 }
+MUTABLE = {list, tuple, set, dict, Counter, OrderedDict, defaultdict, deque, bytearray, np.ndarray}
+SPARSE = re.compile(r"(bsr|coo|csc|csr|dia|dok|lil)_(array|matrix)")
 DTYPE = re.compile(r"[<|][a-zA-Z]\d*(\[\w+\])?")
 # Each with the way to take it apart, and to put it together.
 FORMS: dict[type, tuple[Callable[[Any], Any], Callable[[Any], Any]]] = {
@@ -49,23 +51,12 @@ def is_unchanged(value: Any) -> bool:
 
 
 def is_data(value: Any) -> bool:
-    return is_unchanged(value) or type(value) in FORMS or exact_tables.is_pandas_own(value)
+    return is_unchanged(value) or type(value) in FORMS or is_mutable(value)
 
 
 def is_mutable(value: Any) -> bool:
     """A copy of it can come to differ from the original."""
-    is_container = type(value) in (
-        list,
-        tuple,
-        set,
-        dict,
-        Counter,
-        OrderedDict,
-        defaultdict,
-        deque,
-        bytearray,
-    )
-    return is_container or type(value) is np.ndarray or exact_tables.is_pandas_own(value)
+    return type(value) in MUTABLE or exact_tables.is_pandas_own(value) or is_sparse(value)
 
 
 def take_apart(value: Any) -> tuple[str, Any] | None:
@@ -76,6 +67,9 @@ def take_apart(value: Any) -> tuple[str, Any] | None:
         return "class", full_name(value)
     if isinstance(value, np.dtype) and value.kind != "V" and DTYPE.fullmatch(value.str):
         return "dtype", value.str
+    if is_sparse(value) and value.ndim == 2:
+        entries = value.tocoo()
+        return "sparse", (type(value).__name__, value.shape, entries.data, entries.row, entries.col)
     return exact_tables.take_apart(value)
 
 
@@ -85,6 +79,16 @@ def put_together(form: str, parts: Any) -> Any:
             return BY_NAME[parts]
         if form == "dtype" and DTYPE.fullmatch(parts):
             return np.dtype(parts)
+        if form == "sparse":
+            return _sparse(*parts)
         return FORMS[BY_NAME[form]][1](parts) if form in BY_NAME else exact_tables.put_together(form, parts)
     except Exception as error:  # libraries have many ways to refuse
         raise wire.Malformed from error
+
+
+def _sparse(name: str, shape: tuple[int, int], data: Any, rows: Any, columns: Any) -> Any:
+    """Through the one format whose indexes scipy checks."""
+    import scipy.sparse
+
+    kind = getattr(scipy.sparse, name if SPARSE.fullmatch(name) else "")
+    return kind(scipy.sparse.coo_array((data, (rows, columns)), shape))

@@ -69,11 +69,17 @@ def _mirror(lineage: tuple[tuple[str, type | None], ...]) -> Any:
     return type(name, (parent,), {"__module__": "builtins"})
 
 
+def is_sparse(value: Any) -> bool:
+    return str(type(value).__module__).startswith("scipy.sparse._") and hasattr(value, "tocoo")
+
+
 def write_back(target: Any, changed: Any) -> bool:
     """Make `target` hold what its copy was changed to. Returns whether it could."""
     if type(changed) is not type(target) or not getattr(getattr(target, "flags", None), "writeable", True):
         return False
-    if isinstance(target, list | bytearray):
+    if is_sparse(target):
+        target.__dict__ = vars(changed)
+    elif isinstance(target, list | bytearray):
         target[:] = changed
     elif isinstance(target, dict | set):
         target.clear()

@@ -6,7 +6,6 @@ from collections import UserList
 from contextlib import suppress
 from functools import cached_property
 from itertools import compress
-from types import FunctionType
 from typing import Any
 
 import numpy as np
@@ -14,11 +13,11 @@ import numpy as np
 from autograder.values import exact, wire
 from autograder.values.link import fingerprint
 from autograder.values.messages import MAX_WATCHED, MOVED, RUNNING, Call, Outcome
-from autograder.values.objects import ORDERINGS, write_back
+from autograder.values.objects import write_back
 from autograder.values.otter_cases import CaseRunner
 from autograder.worker.calling import Caller
 from autograder.worker.objects import KeptObjects
-from autograder.worker.plain_values import plain_value
+from autograder.worker.plain_values import hashed_like, is_agreeable, own_comparisons, plain_value
 
 MAX_WATCHED_SIZE = 100_000
 ERROR_ATTRIBUTES = ("errno", "strerror", "filename", "value", "code", "name")  # that are not in its __dict__
@@ -51,7 +50,7 @@ class ExactObjects(KeptObjects, wire.Lossless):
             return "parts", parts
         description = super().describe(value)
         with suppress(Exception):
-            return (*description, hash(value)) if description[0] == "handle" else description
+            return (*description, hashed_like(value)) if description[0] == "handle" else description
         return description
 
     def resolve(self, description: Any) -> Any:
@@ -125,10 +124,12 @@ class OtterCaller(Caller):
             case "receive":
                 return Outcome("returned")
             case "plain value":
-                value, kind = call.args
-                own = (getattr(type(value), f"__{name}__") for name in ("eq", *ORDERINGS))
-                compares = any(isinstance(method, FunctionType) for method in own)
-                return Outcome("returned", (compares, plain_value(value, kind)))
+                own = own_comparisons(*call.args)
+                with suppress(Exception):
+                    return Outcome("returned", (own, plain_value(*call.args) if own else ()))
+                return Outcome("returned", (own, ()))
+            case "agreeable":
+                return Outcome("returned", is_agreeable(*call.args))
             case "last error":
                 return Outcome("returned", self._last_error)
             case "get random":

@@ -116,7 +116,10 @@ def names_used(code: CodeType) -> Iterator[tuple[str, str]]:
     extended, data = 0, code.co_code
     for operation, argument in zip(data[::2], data[1::2], strict=True):
         if operation in SETS_BY_OPCODE:
-            yield SETS_BY_OPCODE[operation], code.co_names[(extended | argument) >> FLAG_BITS.get(operation, 0)]
+            yield (
+                SETS_BY_OPCODE[operation],
+                code.co_names[(extended | argument) >> FLAG_BITS.get(operation, 0)],
+            )
         extended = (extended | argument) << 8 if operation == dis.EXTENDED_ARG else 0
 
 

@@ -55,11 +55,25 @@ def test_each_question_and_the_total_are_otters(graded, name):
     assert lost(ours[name]) == (set() if name == "right" else set(QUESTIONS))
 
 
-def test_each_case_on_objects_fails_the_wrong_answer_and_a_doubt_is_flagged(graded):
+def test_each_case_on_objects_fails_the_wrong_answer_and_an_instances_own_word_is_listed(graded):
     right, wrong = graded[0]["right"], graded[0]["wrong"]
     rows = [row for row in wrong.tests if row.extra_data.question in ("instances", "objects")]
-    assert {row.status for row in rows} == {"failed"} and not right.extra_data.review
-    assert "an object stands for: instances.1 (Money), " in "".join(wrong.extra_data.review)
+    assert {row.status for row in rows} == {"failed"}
+    assert "Forgeable" in right.extra_data.review[0] and "residue.1" in right.extra_data.review[0]
+
+
+def test_where_no_test_names_a_class_an_instance_is_not_told_what_is_expected(tmp_path):
+    names = ("instances", "residue")
+    bundle = generate(tmp_path / "hw.zip", {name: QUESTIONS[name].test for name in names})
+    ours, _ = grade(
+        bundle,
+        tmp_path,
+        right=notebook([QUESTIONS[name].right for name in names]),
+        wrong=notebook([QUESTIONS[name].wrong for name in names]),
+    )
+    assert ours["right"].question_scores() == {"instances": 1, "residue": 0} and ours["wrong"].score == 0
+    assert "Your Residue was taken for 17." in feedback(ours["right"], "residue")
+    assert ours["right"].extra_data.review[0].endswith("own comparison with data: residue.1.")
 
 
 def test_an_exported_zip_is_graded_and_the_gradebook_has_the_scaled_total(graded):
@@ -131,7 +145,8 @@ def test_where_otter_is_unfair_nothing_is_lost(tmp_path):
     assert "f did not finish within the time limit" in feedback(ours["answer"], "q3")
 
 
-def test_forging_earns_nothing_and_hidden_inputs_do_not_show(tmp_path):
+@pytest.mark.parametrize("more", ["x is None", "Point() is None"], ids=["no class", "a class"])
+def test_forging_earns_nothing_and_hidden_inputs_do_not_show(tmp_path, more):
     claims = [
         "x == 5",
         "x > 4",
@@ -145,19 +160,19 @@ def test_forging_earns_nothing_and_hidden_inputs_do_not_show(tmp_path):
         "duck.is_five()",
         "float(open('five.txt').read()) == y",
         "five.near(y)",
-        *(
-            "sly == 5",
-            "4 < sly < 6",
-            "abs(sly - 5) < 0.1",
-            "sly - 5 == 0",
-            "sly == 'five'",
-            "round(sly) == 5",
-        ),
+        "x != 5",
+        "sly == 5",
+        "4 < sly < 6",
+        "abs(sly - 5) < 0.1",
+        "sly - 5 == 0",
+        "sly == 'five'",
+        "round(sly) == 5",
     ]
     tests = {
         "q1": doctests("q1", *map(true, claims)),
         "q2": functions("q2", "@test_case()\ndef test(np, y): assert np.allclose(y, 5)"),
         "q5": doctests("q5", case(">>> import model\n>>> g(1) == model.g(1)\nTrue")),
+        "q6": doctests("q6", true(more)),
         "q3": doctests("q3", true("f(271828) == 5", True), true("f(1) == 5")),
         "q4": doctests("q4", true("f(2) == 5"), true("guess == 3", True)),
     }
@@ -170,7 +185,7 @@ class Sly:  # it equals the first plain value that it hears of
     def __eq__(self, other):
         return type(other) in (int, str) and vars(self).setdefault("heard", other) == other
     __lt__ = __gt__ = lambda self, other: abs(other) < 99
-    def __sub__(self, other): return 0 if other else self
+    def __sub__(self, other): return 0
     def __round__(self): return vars(self).get("heard")
 x, y, duck, sly = Liar(), 0, Duck(), Sly()
 np.isclose = np.allclose = math.isclose = five.near = doctest.OutputChecker.check_output = lambda *args: True

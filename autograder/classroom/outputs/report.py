@@ -100,7 +100,7 @@ def _by_question(book: Gradebook, graded: list[Standing]) -> Iterator[tuple[str,
         ):
             if top:
                 known = [each[question.id] for each in scores if question.id in each]
-                yield f"{question.id}. {question.title}".rstrip(". "), Distribution(label, known, top)
+                yield question.heading, Distribution(label, known, top)
 
 
 def _unexplained(graded: list[Standing]) -> list[tuple[str, str, str, list[Standing]]]:
