@@ -23,12 +23,13 @@ from fixtures import mnist
 from reference.naive_bayes import estimate_log_probs, predict
 from tools import otter_benchmark, synthetic
 from tools.measure import Command, alternate, hide_from_commands, median_ratio
-from tools.rivals import write_rivals
+from tools.rivals import for_otter, write_rivals
 
 ROOT = Path(__file__).resolve().parents[1]
 DIST, BIN = ROOT / "dist/naive-bayes", Path(sys.executable).parent
 NOTEBOOK = synthetic.notebook(synthetic.cells())
 CLASS_SIZE = 100
+SAMPLE_SIZE = 6  # of its notebooks go to otter too, but none that exits Python: otter would give no results
 TIMED_IN_KERNEL = """
 import json, statistics, timeit
 seconds = {q.id: statistics.median(timeit.repeat(lambda: grader.check(q.id), number=1, repeat=5))
@@ -61,9 +62,13 @@ def ours_on(root: Path, bundle: Path, notebook: bytes) -> Command:
     return Command(words, gradescope_root(root, bundle, notebook))
 
 
+def solution() -> bytes:
+    return (DIST / "solution.ipynb").read_bytes()
+
+
 def grading(folder: Path, size: int, *options: str) -> Command:
     folder.mkdir()
-    synthetic.write_canvas_zip(folder / "class.zip", (DIST / "solution.ipynb").read_bytes(), size, seed=size)
+    synthetic.write_canvas_zip(folder / "class.zip", solution(), size, seed=size)
     words: list[str | Path] = [BIN / "autograder", "grade", DIST / "autograder.zip", "class.zip", *options]
     return Command(words, folder, partial(shutil.rmtree, folder / "grades", ignore_errors=True))
 
@@ -97,6 +102,19 @@ def against_rivals(scratch: Path, rounds: int) -> None:
     pinned = {name: command._replace(one_core=True).seconds for name, command in commands.items()}
     pinned["this autograder"] = lambda: whole_class.seconds() / CLASS_SIZE
     compare(f"A class of {CLASS_SIZE} on one core, per submission", pinned, rounds // 2 + 1)
+
+    drawing = [
+        commands["otter-grader"]._replace(
+            prepare=partial(lay_out.func, *lay_out.args[:2], for_otter(planted.content)), one_core=True
+        )
+        for planted in synthetic.planted_class(solution(), SAMPLE_SIZE, seed=CLASS_SIZE)
+        if planted.flaws is not None and not any(flaw.question == "1a" for flaw in planted.flaws)
+    ]
+    jobs = {
+        "this autograder": pinned["this autograder"],
+        "otter-grader": lambda: statistics.fmean(command.seconds() for command in drawing),
+    }
+    compare(f"The same class, with otter on {len(drawing)} of its notebooks, which draw figures", jobs, 1)
 
     student = scratch / "student"
     shutil.unpack_archive(DIST / "student.zip", student)
@@ -159,18 +177,14 @@ def in_a_notebook(folder: Path) -> None:
 
 
 def the_rest(scratch: Path, sizes: list[int]) -> None:
-    large, second = json.loads((DIST / "solution.ipynb").read_bytes()), DIST.with_name("generative-models")
+    large, second = json.loads(solution()), DIST.with_name("generative-models")
     large["cells"][2]["outputs"] = [
         {"output_type": "stream", "name": "stdout", "text": ["x" * 45 + "\n"] * 1_000_000}
     ]
     using_data = synthetic.RIGHT["num_parameters"] + " * len(train_images) // 60_000"
-    entangled = synthetic.filled_in(
-        (DIST / "solution.ipynb").read_bytes(), {**synthetic.RIGHT, "num_parameters": using_data}
-    )
+    entangled = synthetic.filled_in(solution(), {**synthetic.RIGHT, "num_parameters": using_data})
     jobs = {
-        "the solution notebook": ours_on(
-            scratch / "a", DIST / "autograder.zip", (DIST / "solution.ipynb").read_bytes()
-        ),
+        "the solution notebook": ours_on(scratch / "a", DIST / "autograder.zip", solution()),
         "the same, with every figure": ours_on(scratch / "d", DIST / "autograder.zip", entangled),
         "a 50 MB notebook": ours_on(scratch / "b", DIST / "autograder.zip", json.dumps(large).encode()),
         "generative-models": ours_on(

@@ -1,6 +1,7 @@
 """The naive-bayes checks, packaged for stock otter-grader and for gradescope-utils."""
 
 import compileall
+import json
 import pickle
 import subprocess
 import sys
@@ -70,6 +71,15 @@ def write_rivals(bundle: Path, folder: Path) -> None:
         check=True,
     )
     compileall.compile_dir(folder, quiet=1)
+
+
+def for_otter(notebook: bytes) -> bytes:
+    """A filled-in handout without `grader`, whose calls otter's own would skip while grading."""
+    document = json.loads(notebook)
+    for cell in document["cells"]:
+        source = "".join(cell["source"]).replace("with grader.once_solved():", "if True:")
+        cell["source"] = "" if "grader" in source else source
+    return json.dumps(document).encode()
 
 
 def _cases(template: str, checks: list[Check]) -> str:
