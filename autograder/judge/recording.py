@@ -109,7 +109,7 @@ def call_key(homework: Homework, call: Call) -> str:
     return f"public/call/{call.name}/{'-'.join(checksums)}"
 
 
-def _as_bytes(argument: Any) -> bytes:
+def _as_bytes(argument: Any) -> Any:
     if is_pandas(argument):
         return wire.dumps(argument)
     if isinstance(argument, np.random.Generator):
@@ -118,6 +118,8 @@ def _as_bytes(argument: Any) -> bytes:
         return b"object"
     try:
         is_large = getattr(argument, "size", 0) > LARGE
-        return np.ascontiguousarray(argument, None if is_large else np.float32).tobytes()
+        return (
+            np.ascontiguousarray(argument, None if is_large else np.float32).reshape(-1).view(np.uint8).data
+        )
     except (TypeError, ValueError, OverflowError):
         return repr(argument).encode()

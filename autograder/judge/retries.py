@@ -10,6 +10,7 @@ from autograder.values.messages import Ending, Reading
 
 Kind = Ending | Literal["passed", "wrong", "fault"]
 
+OWN_FAULTS = ("wrong", "stub", "time", "raised", "crashed")  # that no rescue mends, in a settled notebook
 READINGS: tuple[Reading, ...] = ("quick", "jupyter", "rescue")
 # Of several failures, the student is shown the one in which their answer got furthest.
 PROGRESS: dict[Kind, int] = {"cut off": -3, "missing": -2, "stub": -2, "undefined": -1, "wrong": 1}
@@ -88,7 +89,7 @@ def _remedies(result: Result, facts: Facts) -> Iterator[Attempt]:
         yield replace(attempt, stand_ins=frozenset(), live=False)
     if kind == "undefined" and "jupyter" in facts.readings:
         yield replace(attempt, reading="jupyter")
-    if "rescue" in facts.readings and not (facts.is_settled and kind in ("wrong", "stub", "time")):
+    if "rescue" in facts.readings and not (facts.is_settled and kind in OWN_FAULTS):
         yield replace(attempt, reading="rescue")
 
 

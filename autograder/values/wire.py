@@ -25,6 +25,7 @@ MAX_TREE_BYTES = 1 << 20
 MAX_DEPTH, MAX_LOSSLESS_DEPTH = 24, 200
 MAX_INTEGER_BITS = 1000
 UNLIMITED = 1 << 40
+ONE_PIECE = 1 << 16  # each piece wakes the reader, which costs more than to copy this much
 MAX_PACKED = 1 << 22
 MANY_BITS, MANY_NUMBERS = 1 << 18, 256  # past these, packing pays
 TIMES = [
@@ -91,9 +92,11 @@ def encode(value: Any, limit: int = UNLIMITED, objects: Objects | None = None) -
     """The pieces of a message. Raises TooLarge before the first piece, not halfway through."""
     writer = _Writer(objects, nodes=_tree_limit(limit) // 3)  # each takes three bytes or more
     tree, arrays = _encode_tree(writer.tree(value, _depth(objects))).encode(), writer.arrays
-    if len(tree) > _tree_limit(limit) or sum(array.nbytes for array in arrays) > limit:
+    size = sum(array.nbytes for array in arrays)
+    if len(tree) > _tree_limit(limit) or size > limit:
         raise TooLarge
-    return chain([memoryview(len(tree).to_bytes(4, "big") + tree)], map(_bytes_of, arrays))
+    pieces = chain([memoryview(len(tree).to_bytes(4, "big") + tree)], map(_bytes_of, arrays))
+    return iter([memoryview(b"".join(pieces))]) if size < ONE_PIECE else pieces
 
 
 def write(stream: Stream, pieces: Iterator[memoryview]) -> None:

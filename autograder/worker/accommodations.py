@@ -1,5 +1,6 @@
 """Harmless things that work in Jupyter, made to work without the rights that a confined worker lacks."""
 
+import _multiprocessing  # type: ignore[import-not-found]
 import ctypes
 import mmap
 import os
@@ -12,8 +13,6 @@ _semaphores: list[mmap.mmap] = []
 
 
 def accommodate() -> None:
-    import _multiprocessing  # type: ignore[import-not-found]
-
     for name in ("chmod", "utime"):  # which shutil.copy calls
         setattr(os, name, _idle_in(os.getcwd(), getattr(os, name)))
     vars(os).update(cpu_count=lambda: CPUS, process_cpu_count=lambda: CPUS)

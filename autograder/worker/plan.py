@@ -1,6 +1,7 @@
 """Which statements the answers may depend on, and which only draw. Every doubt counts as a dependency."""
 
 import ast
+import builtins
 import sys
 from collections import defaultdict
 from collections.abc import Collection, Iterable
@@ -41,6 +42,7 @@ class Plan:
                 self._users[name].append(statement)
         self.needed = self._needed(functions)
         self.is_settled = self._is_settled()
+        self.has_overwritten = any(map(self._overwrites, self.needed))
         self.drawing = self._users_of(name for statement in statements for name in _drawing_names(statement))
 
     def skippable(self) -> set[Statement]:
@@ -80,6 +82,13 @@ class Plan:
             case ast.Expr(ast.Constant()):
                 return True
         return False
+
+    def _overwrites(self, statement: Statement) -> bool:
+        """As `sum = 0` does, or a result that takes its function's name. A rescue would undo that."""
+        is_value = isinstance(statement.node, ast.Assign | ast.AnnAssign)
+        return is_value and any(
+            hasattr(builtins, name) or self._binders[name][1:] for name in statement.binds
+        )
 
     def _is_pyplot(self, statement: Statement) -> bool:
         """An import of matplotlib that cannot fail."""

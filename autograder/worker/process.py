@@ -120,6 +120,7 @@ class Worker:
         _seed_randomness()
         further: list[Reading] = ["jupyter", "rescue"] if skipped else ["rescue"]
         is_settled = plan.is_settled and {s.id for s in plan.needed}.isdisjoint(loader.unreached)
+        is_settled &= not plan.has_overwritten
         own = [s for s in statements if not (s.cell in given or s.is_import or "grader" in s.reads)]
         notes = _notes(
             loader, [s.cell for s in own if s in skipped], [s.cell for s in own if s in plan.drawing]

@@ -96,12 +96,13 @@ def digest(content: bytes) -> str:
 
 def _facts(answers: dict[str, str], question: str, upload: str) -> AnswerFacts:
     shown = for_marker(answers, question)
+    lean = re.sub(' src="[^"]*"', "", shown)  # the images' data is nearly all of it
     # Two answers that look the same may differ in what could not be shown.
-    unseen = upload if re.search(r'class="(gap|status unread)"', shown) else ""
-    prose = _text(re.sub(r'(?s)<details.*?</details>|<pre.*?</pre>|<p class="status.*?</p>', "", shown))
+    unseen = upload if re.search(r'class="(gap|status unread)"', lean) else ""
+    prose = _text(re.sub(r'(?s)<details.*?</details>|<pre.*?</pre>|<p class="status.*?</p>', "", lean))
     return AnswerFacts(
         digest(f"{shown.strip()}{unseen}".encode()),
-        _text(shown)[:KEPT_TEXT],
+        _text(lean)[:KEPT_TEXT],
         is_blank=shown == BLANK,
         is_long=len(prose) >= LONG_ANSWER and not unseen,
     )

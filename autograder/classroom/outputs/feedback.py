@@ -2,6 +2,7 @@
 
 import os
 import zipfile
+from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path
 
@@ -59,13 +60,16 @@ def _write_page(book: Gradebook, standing: Standing) -> str:
         if file.readline() == stamp.encode():
             return stamp
     results = read_results(path.with_name(RESULTS))
+    rows = defaultdict(list)
+    for row in results.final_rows():
+        rows[row.extra_data.question].append(row)
     content = render(
         "feedback.html",
         homework=book.homework,
         out_of=out_of(book.homework),
         page=page,
         results=results,
-        rows=results.final_rows(),
+        rows=rows,
         answers=read_answers(path.parent),
     )
     write_whole(path, (stamp + content.partition("\n")[2]).encode())
