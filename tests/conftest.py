@@ -3,16 +3,23 @@ import shutil
 
 import pytest
 
+from autograder.classroom.gradebook.database import locked
 from tests.classes import grade, small_class, with_written_points
 from tests.support import ROOT, Bundle, autograder, unzip
+
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each command would compile the harness again
 
 
 @pytest.fixture(scope="session")
 def dist(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("dist")
-    run = autograder("build", "--course", ROOT, "--out", folder)
-    assert run.returncode == 0, run.stderr
-    (folder / "printed.txt").write_text(run.stdout)
+    """Built once, by the first of pytest's processes to ask."""
+    base = tmp_path_factory.getbasetemp()
+    folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "dist"
+    with locked(folder.with_suffix(".lock")):
+        if not (folder / "printed.txt").exists():
+            run = autograder("build", "--course", ROOT, "--out", folder)
+            assert run.returncode == 0, run.stderr
+            (folder / "printed.txt").write_text(run.stdout)
     return folder
 
 

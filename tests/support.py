@@ -3,12 +3,15 @@
 import io
 import json
 import os
+import py_compile
 import subprocess
 import sys
 import tempfile
 import time
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from importlib.util import cache_from_source
 from pathlib import Path
 
 import nbformat
@@ -46,7 +49,19 @@ def with_otter(bundle, folder, notebook):
 def unzip(archive, folder):
     with zipfile.ZipFile(archive) as opened:
         opened.extractall(folder)
+    for harness in filter(Path.exists, (folder / "autograder", folder / FILES / "autograder")):
+        for source in harness.rglob("*.py"):  # as setup.sh does, but from what was compiled once
+            (cached := Path(cache_from_source(source))).parent.mkdir(exist_ok=True)
+            cached.write_bytes(_bytecode(source.read_bytes()))
     return folder
+
+
+@cache
+def _bytecode(source):
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder, "module.py")).write_bytes(source)
+        checked = py_compile.PycInvalidationMode.CHECKED_HASH
+        return Path(py_compile.compile(path, f"{path}c", invalidation_mode=checked)).read_bytes()
 
 
 def zipped(files):

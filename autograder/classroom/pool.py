@@ -1,5 +1,6 @@
 """Spread uploads over a process per core, and carry on if one of those dies."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -85,4 +86,6 @@ def _grade_one(job: Job, task: Task) -> None:
         launcher = open_launcher(job.secrets)
         Finalize(None, launcher.close, exitpriority=0)
         _grader = job.grader(launcher)
+        gc.freeze()
     _grader.grade(task)
+    gc.collect()  # a few objects in cycles hold each upload's arrays

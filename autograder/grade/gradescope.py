@@ -1,5 +1,6 @@
 """What run_autograder runs: grade ROOT/submission and write ROOT/results/results.json."""
 
+import gc
 import os
 import sys
 import time
@@ -59,6 +60,7 @@ def _grade(root: Path, launcher: Launcher, started: float) -> list[str]:
 
 
 if __name__ == "__main__":
+    gc.set_threshold(100_000)  # most objects are made by imports, and stay
     code = main(Path(sys.argv[1]).resolve(), expect_full_marks="--expect-full-marks" in sys.argv)
     sys.stdout.flush()
     os._exit(code)  # all is written and removed; freeing each object first would only take time

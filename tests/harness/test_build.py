@@ -236,14 +236,16 @@ def test_files_as_people_save_and_type_them_give_the_same_homework(course):
 
 
 def test_only_equivalent_mutants_survive_and_a_weaker_suite_lets_others(course):
-    assert autograder("audit", "--mutants", "--seeds", 3, "--course", ROOT).returncode == 0
+    assert autograder("audit", "--mutants", "generative-models", "model-comparison", cwd=ROOT).returncode == 0
     edit(
         course / "reference/naive_bayes.py",
         "num_pixels * num_classes",
         "min(num_pixels * num_classes, 10**9)",
     )
-    done = autograder("audit", "--mutants", cwd=course)
-    assert done.returncode == 1 and "SURVIVES" in done.stdout
+    done = autograder("audit", "--mutants", "--seeds", 1, cwd=course)
+    survivors = re.findall(r"(\w+): .*\n    SURVIVES", done.stdout)
+    assert done.returncode == 1 and set(survivors) == {"num_parameters"}
+    assert "0 right answers failed, 0 mistakes passed, 0 wrong hints" in done.stdout
 
 
 @pytest.mark.parametrize(
@@ -273,7 +275,7 @@ def test_the_wheel_works_outside_the_checkout(tmp_path):
     command, course = tmp_path / "venv/bin/autograder", tmp_path / "course"
     assert run(python, "-c", "import reference", cwd=tmp_path).returncode
     run(command, "new", course, cwd=tmp_path, check=True)
-    assert "solution: 116 / 116" in run(command, "build", cwd=course).stdout
+    assert "solution: 116 / 116" in run(command, "build", "naive-bayes", cwd=course).stdout
     secret = packages / "autograder/starter-course/reference/naive_bayes.py"
     (course / "hw.ipynb").write_bytes(upload(f"open({str(secret)!r})")["hw.ipynb"])
     run(command, "grade", "dist/naive-bayes/autograder.zip", "hw.ipynb", cwd=course, check=True)

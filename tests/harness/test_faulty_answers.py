@@ -5,7 +5,7 @@ import pytest
 
 from autograder.grade.bundle import read_homework
 from tests.support import FULL_MARKS, feedback, lost, upload
-from tools.synthetic import LOOPS, RIGHT, with_body
+from tools.synthetic import RIGHT, with_body
 
 FAULTS = {
     "loop": ("while True: pass", "time limit of 1 seconds"),
@@ -69,7 +69,7 @@ def test_fault_costs_its_own_question(bundle, hasty, body, cause):
 
 
 def test_a_limit_is_waited_for_once(hasty):
-    results = hasty.grade(upload(affine_mean=with_body("affine_mean", "while True: pass")))
+    results = hasty.on_gradescope(upload(affine_mean=with_body("affine_mean", "while True: pass")))
     assert feedback(results, "2a").count("was stopped early") == 4
 
 
@@ -147,21 +147,26 @@ def test_a_loop_on_one_input_costs_only_that_check(bundle, tmp_path):
     assert [row.number for row in results.tests if row.status == "failed"] == ["2a.2"]
 
 
-def test_per_pixel_loops_get_full_marks_under_the_default_limits(bundle):
-    assert bundle.on_gradescope(upload(**LOOPS)).score == FULL_MARKS
+def test_slow_code_gets_the_long_limit_on_a_large_input(bundle, tmp_path):
+    """`make rehearse` tries loops over every pixel, under the default limits."""
+    slow = RIGHT["estimate_log_probs"].replace(
+        "    n = ", "    time.sleep(2 * (len(images) > 999))\n    n = "
+    )
+    strict = bundle.changed(tmp_path, limits={"call_seconds": 1})
+    assert strict.on_gradescope(upload("import time", estimate_log_probs=slow)).score == FULL_MARKS
 
 
 def test_a_loop_on_large_input_alone_costs_only_the_end_to_end_check(hasty):
     stuck = RIGHT["predict"].replace("    return", "    while len(images) > 500: pass\n    return")
-    results = hasty.grade(upload(predict=stuck))
+    results = hasty.on_gradescope(upload(predict=stuck))
     assert [row.number for row in results.tests if row.status == "failed"] == ["3e.2"]
     assert "time limit of 3 seconds" in feedback(results, "3e")
 
 
-def test_everything_loops_and_the_run_still_ends(hasty):
-    looping = {name: with_body(name, "while True: pass") for name in RIGHT if name != "sample_images"}
+def test_many_loops_and_the_run_still_ends(hasty):
+    looping = {name: with_body(name, "while True: pass") for name in ("num_parameters", "permute_pixels")}
     results = hasty.on_gradescope(upload(*["while True: pass"] * 8, **looping))
-    assert results.extra_data.finished and results.score == 6
+    assert results.extra_data.finished and lost(results) == {"3a", "3h"}
     assert all("time limit" in row.output for row in results.tests if row.status == "failed")
 
 

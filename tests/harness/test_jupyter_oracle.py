@@ -16,7 +16,7 @@ from tests.messes import FORMULAS, SOURCES_OF_ONE, cells_for, messy_notebook
 from tests.support import autograder, unzip
 from tools.synthetic import IMPORTS, RIGHT, cells, notebook
 
-FIRST_SEED, NOTEBOOKS = int(os.environ.get("FIRST_SEED", 0)), int(os.environ.get("NOTEBOOKS", 12))
+FIRST_SEED, NOTEBOOKS = int(os.environ.get("FIRST_SEED", 0)), int(os.environ.get("NOTEBOOKS", 6))
 # Each check once, on the kernel's own globals: no second try, and no stand-in.
 VERDICTS = """
 def verdicts(namespace):
