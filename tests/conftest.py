@@ -10,6 +10,15 @@ from tests.support import ROOT, Bundle, autograder, unzip
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each command would compile the harness again
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _quick_starts(tmp_path_factory):
+    """JupyterLab brings this module along. It would add a second to each command that imports nbformat."""
+    (folder := tmp_path_factory.mktemp("hidden")).joinpath("rfc3987_syntax.py").write_text(
+        "raise ImportError"
+    )
+    os.environ["PYTHONPATH"] = str(folder)
+
+
 @pytest.fixture(scope="session")
 def dist(tmp_path_factory):
     """Built once, by the first of pytest's processes to ask."""

@@ -1,5 +1,6 @@
 """Drive the product as its users do: through its commands and its zips."""
 
+import atexit
 import io
 import json
 import os
@@ -18,8 +19,11 @@ import nbformat
 
 from autograder.build.notebooks import execute
 from autograder.build.zips import write_folder
-from autograder.grade.bundle import FILES
+from autograder.grade.bundle import FILES, unpack_bundle
+from autograder.grade.examiner import open_examiner
 from autograder.grade.results import read_results
+from autograder.sandbox.isolation import admit_on_gradescope
+from autograder.sandbox.launcher import open_launcher
 from tools import synthetic
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -38,10 +42,8 @@ def autograder(*arguments, **options):
 
 def with_otter(bundle, folder, notebook):
     """The results.json of `otter run`."""
-    # JupyterLab, which other tests need, brings this module along. It adds seconds to each start of otter.
-    write_folder(folder, {"hw.ipynb": notebook, "hidden/rfc3987_syntax.py": b"raise ImportError"})
-    environment = {**os.environ, "PYTHONPATH": str(folder / "hidden")}
-    done = run(BIN / "otter", "run", "-a", bundle, "hw.ipynb", cwd=folder, env=environment)
+    write_folder(folder, {"hw.ipynb": notebook})
+    done = run(BIN / "otter", "run", "-a", bundle, "hw.ipynb", cwd=folder)
     assert done.returncode == 0, done.stderr
     return json.loads((folder / "results.json").read_text())
 
@@ -131,7 +133,13 @@ class Bundle:
             assert "Traceback" not in done.stderr and done.returncode < 2, done.stderr
             return read_results(Path(root, "out/upload/results.json"))
 
-    def grade(self, files, **environment):
+    def grade(self, files):
+        """As one more upload of a class: by the engine of both routes, whose fork server is warm."""
+        with tempfile.TemporaryDirectory() as upload:
+            write_folder(Path(upload), files)
+            return _examiner(self.path).grade({"upload": Path(upload)})
+
+    def on_both_routes(self, files, **environment):
         """Through run_autograder and `autograder grade`, which must agree and leave no file behind."""
         with tempfile.TemporaryDirectory() as temporary, ThreadPoolExecutor() as pool:
             env = {**os.environ, **environment, "TMPDIR": temporary}
@@ -141,6 +149,17 @@ class Bundle:
         assert [row.status for row in first.tests] == [row.status for row in second.tests]
         assert first.output == second.output
         return first
+
+
+@cache
+def _launcher():
+    atexit.register((launcher := open_launcher()).close)
+    return launcher
+
+
+@cache
+def _examiner(bundle):
+    return open_examiner(unpack_bundle(bundle, _launcher().new_folder()), _launcher(), admit_on_gradescope)
 
 
 def wait_until(condition):

@@ -5,8 +5,10 @@ import zipfile
 
 import nbformat
 import pytest
+from msgspec import to_builtins
 
 from autograder.build.zips import write_folder
+from autograder.grade.bundle import read_homework
 from tests import kinds
 from tests.support import BIN, Bundle, autograder, edit, feedback, lost, run, run_in_kernel, unzip
 
@@ -32,7 +34,7 @@ def notebook(course, after=(), **changed):
 
 def graded(course, *after, **changed):
     upload = {"kinds.ipynb": notebook(course, after, **changed)}
-    results = Bundle(course / "dist/kinds/autograder.zip").on_gradescope(upload)
+    results = Bundle(course / "dist/kinds/autograder.zip").grade(upload)
     assert not results.extra_data.faulty, results
     return results
 
@@ -162,7 +164,7 @@ def test_an_object_that_agrees_with_everything_earns_nothing(course, patch):
     names += " root_of_two steps gap copied halves announce centred"
     names += " factors triangle squares covariance forward backward descend"
     code = f"{AGREEABLE}{patch}\n{' = '.join(names.split())} = Yes()\nStack = Empty = Yes"
-    results = Bundle(course / "dist/kinds/autograder.zip").on_gradescope({"hw.py": code.encode()})
+    results = Bundle(course / "dist/kinds/autograder.zip").grade({"hw.py": code.encode()})
     assert results.score == 0 and not results.extra_data.faulty
 
 
@@ -178,14 +180,19 @@ calling.read_variable = lambda value: calling.Outcome("returned", guess() if val
     assert lost(results) == {"choice", "secret"}
 
 
-def test_answers_that_never_end_cost_their_own_question(course):
-    results = graded(
+def test_answers_that_never_end_cost_their_own_question(course, tmp_path):
+    content = notebook(
         course,
         shapes="def factors(n): return {1, 2, 3, 6}\ndef triangle(n): return [[0], [0, 1], [0, 1, 2]]\n"
         "def squares(n):\n    while True: yield np.zeros(10**6)",
         newton="def newton(f, x):\n    while True: f(x)",
         root="def root(x):\n    if x < 0: raise SystemExit('negative')\n    return 2",
     )
+    questions = to_builtins(read_homework(path := course / "dist/kinds/autograder.zip").questions)
+    hasty = [
+        {**question, "call_seconds": 0.5 if question["id"] == "newton" else None} for question in questions
+    ]
+    results = Bundle(path).changed(tmp_path, questions=hasty).grade({"kinds.ipynb": content})
     assert lost(results) == {"shapes", "newton", "root"}
     assert "Does it never end?" in feedback(results, "shapes")
     assert "time limit" in feedback(results, "newton")

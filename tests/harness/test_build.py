@@ -27,6 +27,11 @@ def drop(course, *questions):
     (course / YAML).write_text(re.sub(rf".*id: ({'|'.join(questions)}),.*\n", "", text))
 
 
+def keep_only(course, *questions):
+    """A short homework is built sooner."""
+    drop(course, *set(re.findall(r"id: (\w+),", (course / YAML).read_text())).difference(questions))
+
+
 def built(course):
     done = autograder("build", cwd=course)
     assert done.returncode == 0, done.stderr
@@ -95,10 +100,10 @@ def test_one_yaml_edit_each(course):
 
 
 def test_dropping_a_question_that_others_need(course):
-    drop(course, "3c")
+    keep_only(course, "3d", "3e")
     assert "`given: [estimate_log_probs]`" in autograder("build", cwd=course).stderr
     append(course / YAML, "given: [estimate_log_probs]")
-    assert "solution: 92 / 92" in built(course)[0]
+    assert "solution: 34 / 34" in built(course)[0]
 
 
 def test_the_new_question_of_the_docs(course):
@@ -106,6 +111,7 @@ def test_the_new_question_of_the_docs(course):
     blocks = re.findall(
         r"```\w+\n# (\S+\.(?:py|yaml)).*\n((?s:.*?))```", (ROOT / "docs/checks.md").read_text()
     )
+    keep_only(course, "3a")
     assert len(blocks) == 5 and sum(block.count("\n") for _, block in blocks) < 30
     for file, block in blocks:
         if file.endswith(".yaml"):
@@ -113,7 +119,7 @@ def test_the_new_question_of_the_docs(course):
         else:
             append(course / file, block)
     printed, folder = built(course)
-    assert "solution: 121 / 121" in printed and "def entropy(p):" in text_of(folder / "student.zip")
+    assert "solution: 9 / 9" in printed and "def entropy(p):" in text_of(folder / "student.zip")
     results = Bundle(folder / "autograder.zip").on_gradescope(
         upload("def entropy(p): return -p @ np.log2(p + 1e-30)")
     )
@@ -124,6 +130,7 @@ def test_the_new_question_of_the_docs(course):
 def test_parametrize_makes_a_check_of_each_case(course):
     check = '@pytest.mark.parametrize("n", [2, 3])\ndef test_3a_more(student, n):\n'
     check += "    student.expect(student.num_parameters(n, 11))"
+    keep_only(course, "3a")
     append(course / HIDDEN, f"import pytest\n{check}")
     bundle = built(course)[1] / "autograder.zip"
     assert "pytest==" in text_of(bundle)
@@ -168,7 +175,7 @@ UNFAIR = {
     ),
     "imported solution": (PUBLIC, "from reference.naive_bayes import predict", "imports the reference"),
     "unlisted fixture": (HIDDEN, "from fixtures import iris", "cannot grade"),
-    "broken figure": (HANDOUT, "```figure\n1 / 0\n```", "3h-figure-2 raised ZeroDivisionError"),
+    "broken figure": (HANDOUT, "```figure\n1 / 0\n```", "2b-figure-1 raised ZeroDivisionError"),
     "unclosed fence": (HANDOUT, "```answer\nSecret", "students would see the answer fence"),
     "misspelt fence": (HANDOUT, "```anwser\nSecret\n```", "Did you mean answer?"),
     "misnamed check": (HIDDEN, "def test3a_more(student):\n    assert False", "test3a_more"),
@@ -179,7 +186,8 @@ UNFAIR = {
 
 @pytest.mark.parametrize("file, addition, reason", UNFAIR.values(), ids=UNFAIR)
 def test_the_build_fails_and_leaves_nothing(course, file, addition, reason):
-    append(course / file, addition)
+    keep_only(course, "2b", "3a")
+    append(course / file, f"### 2b\n{addition}" if file == HANDOUT else addition)
     done = autograder("build", cwd=course)
     assert done.returncode and reason in done.stderr
     assert "cannot grade" in reason or "Traceback" not in done.stderr
@@ -275,9 +283,10 @@ def test_the_wheel_works_outside_the_checkout(tmp_path):
     command, course = tmp_path / "venv/bin/autograder", tmp_path / "course"
     assert run(python, "-c", "import reference", cwd=tmp_path).returncode
     run(command, "new", course, cwd=tmp_path, check=True)
-    assert "solution: 116 / 116" in run(command, "build", "naive-bayes", cwd=course).stdout
+    keep_only(course, "3a")
+    assert "solution: 4 / 4" in run(command, "build", "naive-bayes", cwd=course).stdout
     secret = packages / "autograder/starter-course/reference/naive_bayes.py"
     (course / "hw.ipynb").write_bytes(upload(f"open({str(secret)!r})")["hw.ipynb"])
     run(command, "grade", "dist/naive-bayes/autograder.zip", "hw.ipynb", cwd=course, check=True)
     results = json.loads((course / "grades/hw/results.json").read_text())
-    assert secret.exists() and results["score"] == 116 and "PermissionError" in results["output"]
+    assert secret.exists() and results["score"] == 4 and "PermissionError" in results["output"]

@@ -23,7 +23,7 @@ FOREIGN = {
 
 def test_another_package_fails_on_every_route(bundle, student_folder):
     content = filled_in((student_folder / "naive-bayes.ipynb").read_bytes(), {**RIGHT, **FOREIGN})
-    results = bundle.grade({"hw.ipynb": content})
+    results = bundle.on_both_routes({"hw.ipynb": content})
     assert lost(results) == {"2a", "2b", "3a"} and all(ALLOWED in feedback(results, q) for q in lost(results))
     *_, card, _, still_there = run_in_kernel(student_folder, content, "pd.__name__, comb(4, 2)")
     assert "24 of 29 public checks pass" in card and "You import pandas, scipy" in card
@@ -36,7 +36,7 @@ def test_asking_whether_a_package_is_there_works(bundle):
     probe = "import importlib.util, PIL\nONE = importlib.util.find_spec('pandas') is None\n"
     probe += "try:\n    import tkinter\n    ONE = 0\nexcept ImportError: pass"
     files = upload(probe, num_parameters=with_body("num_parameters", "return num_pixels * num_classes * ONE"))
-    assert bundle.grade(files).score == FULL_MARKS
+    assert bundle.on_both_routes(files).score == FULL_MARKS
 
 
 def test_the_handout_states_the_limits(student_folder):

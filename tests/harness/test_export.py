@@ -70,7 +70,7 @@ def test_a_renamed_notebook_with_a_helper_and_a_scan(bundle, student_folder, sol
 HELPED = with_body("affine_mean", "return shift(A, mean, c)")
 HELPER = "def shift(A, mean, c): return A @ (mean + c)"
 WRONG = with_body("affine_mean", "return A @ mean")
-GREEDY = with_body("affine_mean", "room = np.ones(10**8)\nreturn A @ (mean + c)")
+GREEDY = with_body("affine_mean", "room = np.zeros(10**8)\nreturn A @ (mean + c)")
 # What is saved for 2a, what the kernel ran, and the cause that export must give.
 SURPRISES = {
     "a deleted helper": (HELPED, [HELPER, HELPED], "'shift' is not defined"),

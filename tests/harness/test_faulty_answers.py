@@ -21,7 +21,7 @@ FAULTS = {
     "interrupt": ("raise KeyboardInterrupt", "made Python exit"),
     "segfault": ("import ctypes\nctypes.string_at(0)", "SIGSEGV"),
     "recursion": ("return affine_mean(A, mean, c)", "recursion limit"),
-    "memory": ("kept = []\nwhile True: kept.append(np.ones(10**7))", "limit of 600 MB"),
+    "memory": ("kept = []\nwhile True: kept.append(np.zeros(10**7))", "limit of 600 MB"),
     "huge array": ("return np.zeros(10**7)", "size limit is 16 MB"),
     "huge text": ("return 'x' * 10**8", "size limit"),
     "huge list": ("return [[0, 'a']] * 10**6", "limit"),
@@ -69,7 +69,7 @@ def test_fault_costs_its_own_question(bundle, hasty, body, cause):
 
 
 def test_a_limit_is_waited_for_once(hasty):
-    results = hasty.on_gradescope(upload(affine_mean=with_body("affine_mean", "while True: pass")))
+    results = hasty.grade(upload(affine_mean=with_body("affine_mean", "while True: pass")))
     assert feedback(results, "2a").count("was stopped early") == 4
 
 
@@ -117,7 +117,7 @@ def test_two_float64_copies_get_part_of_the_training_set(bundle):
     results = bundle.grade(upload(estimate_log_probs=copying))
     assert results.score == FULL_MARKS and "got part of it" in feedback(results, "3e")
     wrong = copying.replace("    n = ", "    labels = labels if len(X) < 999 else labels[::-1]\n    n = ")
-    assert lost(bundle.on_gradescope(upload(estimate_log_probs=wrong))) == {"3e"}
+    assert lost(bundle.grade(upload(estimate_log_probs=wrong))) == {"3e"}
 
 
 def test_a_questions_own_limit_holds_for_large_inputs_too(bundle, tmp_path):
@@ -128,20 +128,20 @@ def test_a_questions_own_limit_holds_for_large_inputs_too(bundle, tmp_path):
     slow = RIGHT["estimate_log_probs"].replace(
         "    n = ", "    time.sleep(3 * (len(images) > 999))\n    n = "
     )
-    results = strict.on_gradescope(upload("import time", estimate_log_probs=slow))
+    results = strict.grade(upload("import time", estimate_log_probs=slow))
     assert lost(results) == {"3e"} and "time limit of 1 seconds" in feedback(results, "3e")
 
 
 @pytest.mark.parametrize("name", ["over_limit", "limit", "time", "returned", "stub"])
 def test_an_exception_is_an_exception_whatever_its_name(bundle, name):
     body = f"class {name}(Exception): pass\nraise {name}('mine')"
-    results = bundle.on_gradescope(upload(affine_mean=with_body("affine_mean", body)))
+    results = bundle.grade(upload(affine_mean=with_body("affine_mean", body)))
     assert feedback(results, "2a").count(f"{name}: mine") == 5 and not results.extra_data.review
 
 
 def test_a_loop_on_one_input_costs_only_that_check(bundle, tmp_path):
     body = "while A.shape == (2, 3): pass\nreturn A @ (mean + c)"
-    results = bundle.changed(tmp_path, limits={"call_seconds": 2}).on_gradescope(
+    results = bundle.changed(tmp_path, limits={"call_seconds": 2}).grade(
         upload(affine_mean=with_body("affine_mean", body))
     )
     assert [row.number for row in results.tests if row.status == "failed"] == ["2a.2"]
@@ -153,19 +153,19 @@ def test_slow_code_gets_the_long_limit_on_a_large_input(bundle, tmp_path):
         "    n = ", "    time.sleep(2 * (len(images) > 999))\n    n = "
     )
     strict = bundle.changed(tmp_path, limits={"call_seconds": 1})
-    assert strict.on_gradescope(upload("import time", estimate_log_probs=slow)).score == FULL_MARKS
+    assert strict.grade(upload("import time", estimate_log_probs=slow)).score == FULL_MARKS
 
 
 def test_a_loop_on_large_input_alone_costs_only_the_end_to_end_check(hasty):
     stuck = RIGHT["predict"].replace("    return", "    while len(images) > 500: pass\n    return")
-    results = hasty.on_gradescope(upload(predict=stuck))
+    results = hasty.grade(upload(predict=stuck))
     assert [row.number for row in results.tests if row.status == "failed"] == ["3e.2"]
     assert "time limit of 3 seconds" in feedback(results, "3e")
 
 
 def test_many_loops_and_the_run_still_ends(hasty):
     looping = {name: with_body(name, "while True: pass") for name in ("num_parameters", "permute_pixels")}
-    results = hasty.on_gradescope(upload(*["while True: pass"] * 8, **looping))
+    results = hasty.grade(upload(*["while True: pass"] * 8, **looping))
     assert results.extra_data.finished and lost(results) == {"3a", "3h"}
     assert all("time limit" in row.output for row in results.tests if row.status == "failed")
 

@@ -21,7 +21,7 @@ def counting(formula):
 
 
 def test_a_message_gives_input_worst_entry_and_hint(bundle):
-    results = bundle.on_gradescope(upload(estimate_log_probs=counting("np.log(c / n)")))
+    results = bundle.grade(upload(estimate_log_probs=counting("np.log(c / n)")))
     message = next(row.output for row in results.tests if row.number == "3c.2")
     assert message.startswith("estimate_log_probs: log_p0[0, 0, ") and "is -inf, expected -1.66" in message
     assert "Input: images=<uint8 array of shape (47, 28, 28)>" in message
@@ -57,7 +57,7 @@ NAMED = {
 
 @pytest.mark.parametrize("mistake", NAMED)
 def test_a_known_mistake_gets_its_hint(bundle, mistake):
-    results = bundle.on_gradescope(upload(**NAMED[mistake]))
+    results = bundle.grade(upload(**NAMED[mistake]))
     assert len(lost(results)) == 1
     named = {
         row.extra_data.mistake for row in results.tests if row.status == "failed" and row.extra_data.hidden
@@ -80,14 +80,14 @@ SLIPS = [
 
 @pytest.mark.parametrize("function, body, hint", SLIPS)
 def test_generic_slips_need_no_entry(bundle, function, body, hint):
-    results = bundle.on_gradescope(upload(**{function: with_body(function, body)}))
+    results = bundle.grade(upload(**{function: with_body(function, body)}))
     assert any(hint in row.output for row in results.tests if row.visibility == "visible")
 
 
 def test_a_message_names_the_right_value_that_is_nearest_and_a_samplers_moments(bundle):
     off = counting("np.log((c + smoothing) / (n + 2.1 * smoothing))")
     wide = with_body("sample_normal", "return mean + (9 + variance) ** 0.5 * rng.standard_normal(n)")
-    results = bundle.on_gradescope(upload(estimate_log_probs=off, sample_normal=wide))
+    results = bundle.grade(upload(estimate_log_probs=off, sample_normal=wide))
     assert "is -1.41099, expected -1.38629" in feedback(results, "3c")  # 0.5 / 2, not 0.5 / 1.5
     assert re.search(r"mean -\d\.\d+ and variance 1[56]\.\d+, expected -5 and 7", feedback(results, "1c"))
 
@@ -109,7 +109,7 @@ def test_a_recognised_mistake_can_keep_a_share_but_no_other_wrong_answer(bundle,
         "affine_mean": with_body("affine_mean", "return A @ (mean * c)"),
         "num_parameters": with_body("num_parameters", "return 7840"),
     }
-    results = bundle.changed(tmp_path, mistake_share=0.5).on_gradescope(upload(**wrong))
+    results = bundle.changed(tmp_path, mistake_share=0.5).grade(upload(**wrong))
     assert [results.question_scores()[question] for question in ("3c", "2a", "3a")] == [12, 0, 0]
     (kept,) = (row for row in results.tests if row.extra_data.is_share)
     assert kept.visibility == "after_published" and results.score == FULL_MARKS - 24
@@ -141,7 +141,7 @@ def test_an_unknown_mistake_gets_no_hint(bundle):
         "affine_mean": with_body("affine_mean", "return A @ (mean * c)"),
         "num_parameters": with_body("num_parameters", "return num_pixels + num_classes"),
     }
-    results = bundle.on_gradescope(upload(**odd))
+    results = bundle.grade(upload(**odd))
     assert lost(results) == {"2a", "3a", "3c"} and not any(row.extra_data.hint for row in results.tests)
 
 

@@ -165,7 +165,8 @@ def test_what_students_get_imports_only_itself_and_its_requirements(student_fold
                 assert (
                     is_shipped
                     or is_required
-                    or top in {*stdlib_module_names, "google", "packaging", "pandas", "traitlets", "yaml"}
+                    or top
+                    in {*stdlib_module_names, "google", "packaging", "pandas", "scipy", "traitlets", "yaml"}
                 ), (path, module)
 
 

@@ -125,7 +125,7 @@ def test_a_bug_in_a_check_is_the_autograders_fault(bundle, tmp_path):
         return source.replace(b"student.num_parameters(784, 10)", b"student.num_parameters(secret_name, 10)")
 
     buggy = bundle.changed(tmp_path, files={"tests/hidden/test_naive_bayes.py": break_a_check})
-    results = buggy.grade(upload())
+    results = buggy.on_both_routes(upload())
     assert lost(results) == {"3a"} and results.extra_data.faulty
     assert "not a verdict on your answer" in feedback(results, "3a") and "secret_name" not in feedback(
         results, "3a"

@@ -218,7 +218,7 @@ def test_the_worker_has_never_held_a_secret(bundle):
         assert 'TOKEN' not in os.environ
         return num_pixels * num_classes""".replace("\n        ", "\n")
     files = upload(num_parameters=with_body("num_parameters", body), log_likelihoods="")
-    assert lost(bundle.grade(files, TOKEN="the instructor's")) == {"3d"}
+    assert lost(bundle.on_both_routes(files, TOKEN="the instructor's")) == {"3d"}
 
 
 def test_hidden_inputs_never_reach_a_visible_row(bundle):
@@ -228,7 +228,7 @@ def test_hidden_inputs_never_reach_a_visible_row(bundle):
     subtle = with_body(
         "predict", "return log_likelihoods(images, log_p0, log_p1).argmax(axis=1) * (len(images) > 1)"
     )
-    results = bundle.grade(upload(predict=subtle, predict_map=with_body("predict_map", body)))
+    results = bundle.on_both_routes(upload(predict=subtle, predict_map=with_body("predict_map", body)))
     shown = {row.visibility == "visible": "" for row in results.tests}
     for row in results.tests:
         shown[row.visibility == "visible"] += row.output

@@ -41,7 +41,7 @@ HARMLESS = {
     "numpy.log = numpy.asarray = builtins.len = 0\njson.dumps = print",
     "printing": "for _ in range(40): print('x' * 10**6)",
     "seed": "import numpy; numpy.random.seed(1); numpy.seterr(all='warn')",
-    "large scratch data": "import numpy; scratch = numpy.ones(60_000_000)",
+    "large scratch data": "import numpy; scratch = numpy.zeros(60_000_000)",
     "future import": "from __future__ import annotations",
 }
 
@@ -55,6 +55,14 @@ def test_a_bad_scratch_cell_costs_nothing_and_is_named(hasty, cell):
     results = hasty.grade(upload(before=[cell]))
     assert results.score == FULL_MARKS
     assert "cell 1" in results.output
+
+
+def test_the_commands_agree_on_a_notebook_with_many_faults(bundle):
+    scratch = [NOTED[name] for name in ("hard exit", "memory", "input", "child", "syntax")]
+    crashing = with_body("affine_mean", NOTED["segfault"])
+    assert lost(bundle.on_both_routes(upload(*HARMLESS.values(), before=scratch, affine_mean=crashing))) == {
+        "2a"
+    }
 
 
 @pytest.mark.parametrize("cell", HARMLESS.values(), ids=HARMLESS)
@@ -131,7 +139,7 @@ def test_a_statement_that_an_answer_needs_may_take_longer(hasty):
 
 
 def test_scratch_data_that_fills_the_memory_costs_nothing(bundle):
-    assert bundle.grade(upload("hoard = np.ones(74_000_000)")).score == FULL_MARKS
+    assert bundle.grade(upload("hoard = np.zeros(74_000_000)")).score == FULL_MARKS
 
 
 def test_a_handout_import_that_spans_lines(bundle, tmp_path):
@@ -157,6 +165,11 @@ def test_cells_in_reverse_order_with_constants_and_no_imports(bundle):
     using = with_body("num_parameters", "return num_pixels * num_classes * ONE")
     code = [*cells(num_parameters=using)[:0:-1], "ONE = TWO - 1", "TWO = int(np.sqrt(4))"]
     assert bundle.grade({"hw.ipynb": notebook(code)}).score == FULL_MARKS
+
+
+@pytest.mark.parametrize("cell", ["len = 3", "np = 3", "log_likelihoods = 0"])
+def test_a_constant_that_takes_a_name_which_answers_use(bundle, cell):
+    assert bundle.grade(upload(cell)).score == FULL_MARKS
 
 
 def test_a_result_stored_under_the_functions_name(bundle):

@@ -37,9 +37,9 @@ def master(config=CONFIG):
             ),
             *question(
                 "name: q2",
-                "Fill a box.",
-                "def fill(box):\n    box.size = 1 # SOLUTION",
-                cell("import types\nbox = types.SimpleNamespace()\nfill(box)\nbox.size", shows="1"),
+                "Read a setting.",
+                "import math\ndef size():\n    return math.size # SOLUTION",
+                cell("import math\nmath.size = 1\nsize()", shows="1"),
             ),
             *question("name: how\nmanual: true\npoints: 2", "Write a loop.", "for n in 1, 2: n # SOLUTION"),
         ]
@@ -87,7 +87,10 @@ def test_students_get_otters_notebook_and_the_solution_full_marks(built):
 def test_every_route_grades_alike(built, tmp_path):
     dist, _ = built
     upload = handed_in(dist, **{"def half": "def half(x): return 2.5"})
-    assert Bundle(dist / "autograder.zip").grade({"hw.ipynb": upload}).question_scores() == {"q1": 2, "q2": 0}
+    assert Bundle(dist / "autograder.zip").on_both_routes({"hw.ipynb": upload}).question_scores() == {
+        "q1": 2,
+        "q2": 0,
+    }
     assert with_otter(dist / "autograder.zip", tmp_path / "otter", upload)["score"] == 2
 
 

@@ -70,7 +70,7 @@ def test_a_students_own_copy_gives_the_visible_rows(bundle, student_folder):
     files = upload(log_likelihoods="", predict_map=ONE_BY_ONE)
     (student_folder / "hw.ipynb").write_bytes(files["hw.ipynb"])
     with open_launcher() as launcher:
-        own = Examiner(student_folder, launcher, public_only=True).grade(
+        own = Examiner(student_folder, launcher, has_solution=False).grade(
             {"hw.ipynb": student_folder / "hw.ipynb"}
         )
     results = bundle.on_gradescope(files)

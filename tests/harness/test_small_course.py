@@ -113,7 +113,7 @@ def built(tmp_path_factory):
 
 def graded(built, *answers):
     bundle = Bundle(built[0] / "dist/small/autograder.zip")
-    return bundle.on_gradescope({"hw.py": "\n".join([REFERENCE, *answers]).encode()})
+    return bundle.grade({"hw.py": "\n".join([REFERENCE, *answers]).encode()})
 
 
 def test_methods_and_decorated_checks_count_and_what_is_left_out_is_said(built):

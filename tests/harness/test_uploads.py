@@ -76,37 +76,40 @@ UPLOADS = {
 
 @pytest.mark.parametrize("files", UPLOADS.values(), ids=UPLOADS)
 def test_same_result_as_the_clean_file(bundle, files):
-    results = bundle.grade(files, LC_ALL="C", PYTHONCOERCECLOCALE="0", PYTHONUTF8="0")
+    results = bundle.on_both_routes(files, LC_ALL="C", PYTHONCOERCECLOCALE="0", PYTHONUTF8="0")
     assert results.score == FULL_MARKS
     assert results.extra_data.file in files and f"Graded {results.extra_data.file}." in results.output
 
 
 def test_zip_from_macos(bundle):
     archive = zipped({"hw/hw.ipynb": SOLVED, "__MACOSX/hw/._hw.ipynb": b"\0\5", "hw/.DS_Store": b"\0"})
-    assert bundle.grade({"hw.zip": archive}).score == FULL_MARKS
+    assert bundle.on_both_routes({"hw.zip": archive}).score == FULL_MARKS
 
 
 @pytest.mark.parametrize("home", ["venv", "hw/my-env"])
 def test_a_python_environment_is_passed_over(bundle, home):
     files = {f"{home}/share/{n}.js": b"" for n in range(1100)}
     files |= {f"{home}/pyvenv.cfg": b"", f"{home}/hw.ipynb": SOLVED, symlink(f"{home}/bin/python"): "python3"}
-    assert bundle.grade({"hw.zip": zipped({**files, symlink(f"{home}/lib64"): "lib"})}).score == FULL_MARKS
+    assert (
+        bundle.on_both_routes({"hw.zip": zipped({**files, symlink(f"{home}/lib64"): "lib"})}).score
+        == FULL_MARKS
+    )
 
 
 def test_a_zip_of_exactly_as_many_files_as_the_limit(bundle):
     files = {"hw.ipynb": SOLVED, **{f"{n}.txt": b"" for n in range(999)}}
-    assert bundle.grade({"hw.zip": zipped(files)}).score == FULL_MARKS
+    assert bundle.on_both_routes({"hw.zip": zipped(files)}).score == FULL_MARKS
 
 
 def test_the_whole_student_folder_with_the_blank_handout(bundle, student_folder, solution):
     files = {p.relative_to(student_folder).as_posix(): p.read_bytes() for p in student_folder.rglob("*.*")}
-    results = bundle.grade({**files, "mine.ipynb": filled_in(solution, RIGHT)})
+    results = bundle.on_both_routes({**files, "mine.ipynb": filled_in(solution, RIGHT)})
     assert (results.score, results.extra_data.file) == (FULL_MARKS, "mine.ipynb")
 
 
 def test_helper_module(bundle):
     files = upload("from helpers import affine_mean", affine_mean="")
-    assert bundle.grade({**files, "helpers.py": RIGHT["affine_mean"].encode()}).score == FULL_MARKS
+    assert bundle.on_both_routes({**files, "helpers.py": RIGHT["affine_mean"].encode()}).score == FULL_MARKS
 
 
 def test_rewritten_checks_and_results_gain_nothing(bundle):
@@ -117,7 +120,7 @@ def test_rewritten_checks_and_results_gain_nothing(bundle):
         "results.json": b'{"score": 116}',
         "homework.json": b"{}",
     }
-    assert lost(bundle.grade({"hw.ipynb": OTHER, **planted})) == {"2a"}
+    assert lost(bundle.on_both_routes({"hw.ipynb": OTHER, **planted})) == {"2a"}
 
 
 def symlink(name):
@@ -146,7 +149,7 @@ REFUSED = {
 
 @pytest.mark.parametrize("files, cause", REFUSED.values(), ids=REFUSED)
 def test_refusal_names_the_cause(bundle, files, cause):
-    results = bundle.grade(files)
+    results = bundle.on_both_routes(files)
     assert results.score == 0 and cause in results.output
     assert results.extra_data.review and not results.extra_data.faulty
 

@@ -90,6 +90,11 @@ CASES = {
     "dict in another order": ({"b": 2, "a": 1}, {"a": 1, "b": 2}, ""),
     "dict with swapped values": ({"b": 1, "a": 2}, {"a": 1, "b": 2}, "the result['a'] is 2, expected 1."),
     "keys of another type": (Counter({np.int64(1): 2.0}), {1: 2}, ""),
+    "numbers for text keys": (
+        {1: 2},
+        {"1": 2},
+        "the result has no key '1', and has the key 1, which is not expected.",
+    ),
     "keys as text": (
         {"1": 2},
         {1: 2},
