@@ -17,7 +17,7 @@ from autograder.classroom.gradebook.folder import ANSWERS, RESULTS, SUMMARY
 from autograder.classroom.gradebook.summary import digest, summarize
 from autograder.errors import Refusal
 from autograder.grade.bundle import unpack_bundle
-from autograder.grade.examiner import Examiner
+from autograder.grade.examiner import open_examiner
 from autograder.grade.results import Results, write_results, write_whole
 from autograder.homework import Homework
 from autograder.read.submission import Submission
@@ -45,7 +45,7 @@ class _Graded(NamedTuple):
 class UploadGrader:
     def __init__(self, bundle: Path, out: Path, launcher: Launcher, require_isolation: bool) -> None:
         admit = admit_on_own_machine if require_isolation else admit_any
-        self._examiner = Examiner(unpack_bundle(bundle, launcher.new_folder()), launcher, admit)
+        self._examiner = open_examiner(unpack_bundle(bundle, launcher.new_folder()), launcher, admit)
         self._homework, self._out = self._examiner.exam.homework, out
 
     def grade(self, task: Task) -> None:

@@ -28,7 +28,7 @@ def _grade(root: Path, launcher: Launcher, started: float) -> list[str]:
     # Imported only now, so that the workers' interpreter starts while this one loads numpy.
     from autograder.errors import UsageError
     from autograder.grade.bundle import FILES
-    from autograder.grade.examiner import Examiner
+    from autograder.grade.examiner import open_examiner
     from autograder.grade.policy import read_standing
     from autograder.grade.results import Results, write_results
     from autograder.homework import load_homework
@@ -39,7 +39,7 @@ def _grade(root: Path, launcher: Launcher, started: float) -> list[str]:
     homework = load_homework(folder)
     # Where the build tries this script, checks must find no more packages than on Gradescope.
     Environment(homework.packages, homework.importable).enforce()
-    examiner = Examiner(folder, launcher, admit_on_gradescope)
+    examiner = open_examiner(folder, launcher, admit_on_gradescope)
     standing = read_standing(root / "submission_metadata.json", homework, folder)
 
     def save(results: Results) -> None:

@@ -12,7 +12,7 @@ from otter.test_files import TestCase, TestFile
 from otter.test_files.abstract_test import TestCaseResult
 
 from autograder.grade.bundle import FILES, FOLDER
-from autograder.grade.examiner import Examiner
+from autograder.grade.examiner import open_examiner
 from autograder.grade.results import Results, Row
 from autograder.sandbox.isolation import admit_on_own_machine
 from autograder.sandbox.launcher import open_launcher, remove_folder
@@ -35,7 +35,7 @@ class HandOver(AbstractOtterPlugin):  # type: ignore[misc]
         blank.write_text(json.dumps(_blank_notebook()) if blank.suffix == ".ipynb" else "", "utf-8")
         (root / "submission" / "tests").mkdir()
         with open_launcher(secrets=[root]) as launcher:
-            self.results = Examiner(root / "source" / FILES, launcher, admit_on_own_machine).grade(
+            self.results = open_examiner(root / "source" / FILES, launcher, admit_on_own_machine).grade(
                 {"upload": upload}
             )
 

@@ -17,7 +17,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from autograder.errors import Failure
-from autograder.homework import SUPPORT, Homework
+from autograder.homework import SUPPORT, load_homework
 from autograder.judge.engine import Judge
 from autograder.judge.exam import Exam
 from autograder.judge.otter_globals import Ended, StudentGlobals
@@ -47,7 +47,8 @@ class OtterCheck(Check, kw_only=True):
     case: OtterCase
 
 
-def load_exam(folder: Path, homework: Homework) -> Exam:
+def load_exam(folder: Path) -> Exam:
+    homework = load_homework(folder)
     questions, checks = {question.id: question for question in homework.questions}, list[Check]()
     for test in load_tests(folder):
         for count, case in enumerate(test.cases, start=1):

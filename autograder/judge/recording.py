@@ -14,11 +14,13 @@ from msgspec import Struct
 from autograder.homework import Homework
 from autograder.judge.suite import suite_file
 from autograder.values import wire
-from autograder.values.forms import ANY
+from autograder.values.forms import ANY, KeyAsText
 from autograder.values.messages import Call
 from autograder.values.tables import is_pandas
 
 LARGE = 1 << 21
+CALLS = "public/call/"  # starts the keys of what stands in for a wrong function
+CONSTANTS = ("True", "False", "None")
 
 
 class Step(Struct, array_like=True):
@@ -62,10 +64,12 @@ class Recording:
     def __init__(self) -> None:
         self._packed: dict[str, np.ndarray] = {}
         self._entries: dict[str, Any] = {}
+        self._is_first = False  # of the formats
 
     @classmethod
     def load(cls, folder: Path, homework: Homework) -> "Recording":
         recording = cls()
+        recording._is_first = homework.format == 1
         for hidden in (False, True):
             if (path := recording_file(folder, homework, hidden)).exists():
                 recording._packed.update(wire.loads(path.read_bytes()))
@@ -74,7 +78,9 @@ class Recording:
     def get(self, key: str, kind: Any = Any) -> Any:
         """None if there is no such entry."""
         if key not in self._entries and key in self._packed:
-            self._entries[key] = msgspec.convert(wire.loads(zlib.decompress(self._packed[key].data)), kind)
+            stored = wire.loads(zlib.decompress(self._packed[key].data))
+            is_compared = self._is_first and not key.startswith(CALLS)
+            self._entries[key] = msgspec.convert(_with_text_keys(stored) if is_compared else stored, kind)
         return self._entries.get(key)
 
     def put(self, key: str, value: Any) -> None:
@@ -84,6 +90,14 @@ class Recording:
         entries = {key: value for key, value in self._entries.items() if key.startswith("hidden/") == hidden}
         packed = {key: zlib.compress(wire.dumps(_stored(value))) for key, value in entries.items()}
         return wire.dumps({key: np.frombuffer(data, np.uint8) for key, data in packed.items()})
+
+
+def _with_text_keys(value: Any) -> Any:
+    """Only keys that may have been something else, since msgspec takes no subclass for a field's name."""
+    if isinstance(value, dict):
+        keys = (key if key.isidentifier() and key not in CONSTANTS else KeyAsText(key) for key in value)
+        return dict(zip(keys, map(_with_text_keys, value.values()), strict=True))
+    return type(value)(map(_with_text_keys, value)) if isinstance(value, list | tuple) else value
 
 
 def _stored(value: Any) -> Any:
@@ -106,7 +120,7 @@ def call_key(homework: Homework, call: Call) -> str:
     names = homework.signatures[call.name].arguments[len(call.args) :]
     named = [call.kwargs[name] for name in names if name in call.kwargs]
     checksums = (f"{zlib.crc32(_as_bytes(argument)):x}" for argument in (*call.args, *named))
-    return f"public/call/{call.name}/{'-'.join(checksums)}"
+    return f"{CALLS}{call.name}/{'-'.join(checksums)}"
 
 
 def _as_bytes(argument: Any) -> Any:

@@ -142,7 +142,11 @@ class RemoteAnswers:
             with self._allowing(worker, seconds - used):
                 # While the notebook loads, a stand-in may call back into it, and needs its handles.
                 is_first = self._is_first and not self._is_loading
-                self._is_first &= not is_first
+                if is_first:
+                    self._is_first, self._refunds_left = (
+                        False,
+                        min(self._refunds_left, REFUND_SHARE * seconds),
+                    )
                 worker.send(replace(call, stand_ins=list(stand_ins), is_first=is_first), link)
                 outcome = self._outcome(worker, stand_ins, link)
             if call.plain and link and link.resolved:  # a handle where data is wanted stands for nothing

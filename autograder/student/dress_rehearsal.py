@@ -17,7 +17,7 @@ AFRESH = (
 
 def rehearse(handout: Path, upload: Path) -> Results:
     with open_launcher() as launcher:
-        return Examiner(handout, launcher, public_only=True).grade({upload.name: upload})
+        return Examiner(handout, launcher, has_solution=False).grade({upload.name: upload})
 
 
 def public_score(results: Results, homework: Homework) -> str:

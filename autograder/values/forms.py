@@ -23,6 +23,10 @@ MAX_PARTS = 16  # a longer tuple is an array
 MAX_PADDED_CHARACTERS = 1 << 22
 
 
+class KeyAsText(str):
+    """A key in a recording of format 1, which holds 3 as "3"."""
+
+
 def form_of(value: Any) -> Form:
     if isinstance(value, dict):
         return {key: form_of(part) for key, part in value.items()}
@@ -89,8 +93,8 @@ def entries_of(value: Any, keys: Iterable[Any], label: str) -> dict[Any, Any]:
     keys = dict.fromkeys(keys)
     if not isinstance(value, dict):
         raise Failure(f"{label} is {noun(value)}, expected a dict with the keys {show(list(keys))}.")
-    # Recordings of format 1 hold every key as text.
-    entries = {str(key) if key not in keys and str(key) in keys else key: item for key, item in value.items()}
+    texts = {key for key in keys if isinstance(key, KeyAsText)}
+    entries = {str(key) if str(key) in texts else key: item for key, item in value.items()}
     require_labels(entries if len(entries) == len(value) else value, keys, label, "key")
     return entries
 
