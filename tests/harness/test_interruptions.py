@@ -39,8 +39,8 @@ def test_a_killed_run_has_written_what_was_earned_and_leaves_nothing(bundle, tmp
 
 
 def test_the_whole_runs_limit_keeps_what_was_earned(bundle, tmp_path):
-    short = bundle.changed(tmp_path, limits={"run_seconds": 16, "call_seconds": 15})
-    results = short.on_gradescope(upload(permute_pixels=with_body("permute_pixels", "while True: pass")))
+    short = bundle.changed(tmp_path, limits={"run_seconds": 5})
+    results = short.grade(upload(permute_pixels=with_body("permute_pixels", "while True: pass")))
     assert results.score == FULL_MARKS - 4 and "whole run" in feedback(results, "3h")
 
 
@@ -85,7 +85,7 @@ def test_a_busy_machine_changes_no_score(bundle, tmp_path, busy_core):
 
 def test_a_run_that_the_machine_starves_is_the_autograders_fault(bundle, tmp_path, busy_core):
     heavy = with_body("num_parameters", "for _ in range(9): burn()\nreturn num_pixels * num_classes")
-    short = bundle.changed(tmp_path, limits={"run_seconds": 8})
+    short = bundle.changed(tmp_path, limits={"run_seconds": 5})
     assert short.on_gradescope(upload(BURN, num_parameters=heavy), **busy_core).extra_data.faulty
 
 

@@ -27,7 +27,7 @@ def visible(results):
 )
 def test_the_solution_answers_no_input_of_the_students_in_a_visible_row(bundle, leak):
     body = f"secret = num_parameters(784, 10)\n{leak}\nreturn np.log(np.bincount(labels) / len(labels))"
-    results = bundle.on_gradescope(
+    results = bundle.grade(
         upload(num_parameters="", estimate_log_prior=with_body("estimate_log_prior", body))
     )
     row = next(row for row in results.tests if row.number == "3f.1")
@@ -52,7 +52,7 @@ def test_visible_rows_are_the_same_whatever_the_hidden_verdicts(bundle):
         wrong = RIGHT["log_likelihoods"].replace(
             "    return ", f"    x = x * (len(x) not in {sizes})\n    return "
         )
-        return bundle.on_gradescope(upload(log_likelihoods=wrong, predict_map=ONE_BY_ONE))
+        return bundle.grade(upload(log_likelihoods=wrong, predict_map=ONE_BY_ONE))
 
     assert visible(graded([])) == visible(subtle := graded([10])) and lost(subtle) == {"3d"}
     results = graded([1])
@@ -83,10 +83,10 @@ def test_time_spent_on_hidden_inputs_changes_no_visible_row(bundle, tmp_path):
     """The public check on MNIST needs the long limit, and gets it before a hidden check can take any time."""
     questions = msgspec.to_builtins(read_homework(bundle.path).questions)
     questions = [q | {"call_seconds": 99} if q["id"] == "3a" else q for q in questions]
-    short = bundle.changed(tmp_path, limits={"run_seconds": 15, "call_seconds": 1}, questions=questions)
+    short = bundle.changed(tmp_path, limits={"run_seconds": 8, "call_seconds": 1}, questions=questions)
     slow = RIGHT["estimate_log_probs"].replace(
         "    n = ", "    time.sleep(1.5 * (len(images) > 999))\n    n = "
     )
     stalling = with_body("num_parameters", "while num_pixels != 5: pass\nreturn num_pixels * num_classes")
-    results = short.on_gradescope(upload("import time", estimate_log_probs=slow, num_parameters=stalling))
+    results = short.grade(upload("import time", estimate_log_probs=slow, num_parameters=stalling))
     assert {status for *_, status, _ in visible(results)[1]} == {"passed"} and "3a" in lost(results)
