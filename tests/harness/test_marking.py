@@ -95,6 +95,10 @@ def test_a_spreadsheet_is_imported_and_a_changed_answer_keeps_its_mark(
         assert "ames,101,,,,118" in download.value.path().read_text() and not events
 
 
+AT_ONCE = """keys => keys.forEach(key =>
+    document.body.dispatchEvent(new KeyboardEvent("keydown", {key, bubbles: true})))"""
+
+
 def test_two_markers_get_different_answers_and_overwrite_nothing(graded_class, browser):
     with marking(graded_class) as (address, _):
         first, _ = open_page(browser, f"{address}mark/1a/")
@@ -104,7 +108,8 @@ def test_two_markers_get_different_answers_and_overwrite_nothing(graded_class, b
         assert "Blank" in first.inner_text("#answer") and "Blank" not in second.inner_text("#answer")
         go_to(second, "Blank")
         press(first, "0")
-        press(second, "f", "Enter")
+        second.evaluate(AT_ONCE, ["f", "Enter"])
+        press(second)
         assert "Another marker" in second.inner_text("#failure") and second.input_value("#points") == "0"
         second.goto(f"{address}mark/1a/?student=2")
         press(second, "p", "1", "Enter")

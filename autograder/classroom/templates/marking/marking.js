@@ -43,8 +43,8 @@ async function run() {
     try {
       await step();
     } catch (error) {
-      steps.length = 0; // those keys were meant for what this one would have shown
       await fail(step, error);
+      steps.length = 0; // those keys were meant for what this one would have shown
     }
   }
   byId("undo").disabled = !undoSteps.length;
