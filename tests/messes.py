@@ -9,6 +9,16 @@ from tools.synthetic import IMPORTS, RIGHT, notebook, with_body
 SOURCES_OF_ONE = {
     "constant": ("K@@", ["K@@ = 1"]),
     "corrected constant": ("K@@", ["K@@ = 3", "K@@ = 1"]),
+    "computed constant": ("K@@", ["K@@ = 3", "K@@ = np.sqrt(np.pi / 3.141592653589793) * np.exp(0)"]),
+    "below a print": ("K@@", ["K@@ = 3", "print(len('a'))\nK@@ = 1"]),
+    "below a print of a figure's value": (
+        "K@@",
+        ["K@@ = 3", "f@@ = plt.figure()", "print(f@@.dpi)\nK@@ = 1"],
+    ),
+    "below a print that fails": (
+        "K@@",
+        ["K@@ = 1", "d@@ = [0]", "plt.plot(d@@.pop())", "print(d@@[0])\nK@@ = 3"],
+    ),
     "trained beside a plot": (
         "model@@['w']",
         [

@@ -29,7 +29,7 @@ ROOT = Path(__file__).resolve().parents[1]
 DIST, BIN = ROOT / "dist/naive-bayes", Path(sys.executable).parent
 NOTEBOOK = synthetic.notebook(synthetic.cells())
 CLASS_SIZE = 100
-SAMPLE_SIZE = 6  # of its notebooks go to otter too, but none that exits Python: otter would give no results
+SAMPLE_SIZE = 8
 TIMED_IN_KERNEL = """
 import json, statistics, timeit
 seconds = {q.id: statistics.median(timeit.repeat(lambda: grader.check(q.id), number=1, repeat=5))
@@ -64,6 +64,11 @@ def ours_on(root: Path, bundle: Path, notebook: bytes) -> Command:
 
 def solution() -> bytes:
     return (DIST / "solution.ipynb").read_bytes()
+
+
+def entangled() -> bytes:
+    using_data = synthetic.RIGHT["num_parameters"] + " * len(train_images) // 60_000"
+    return synthetic.filled_in(solution(), {**synthetic.RIGHT, "num_parameters": using_data})
 
 
 def grading(folder: Path, size: int, *options: str) -> Command:
@@ -103,18 +108,7 @@ def against_rivals(scratch: Path, rounds: int) -> None:
     pinned["this autograder"] = lambda: whole_class.seconds() / CLASS_SIZE
     compare(f"A class of {CLASS_SIZE} on one core, per submission", pinned, rounds // 2 + 1)
 
-    drawing = [
-        commands["otter-grader"]._replace(
-            prepare=partial(lay_out.func, *lay_out.args[:2], for_otter(planted.content)), one_core=True
-        )
-        for planted in synthetic.planted_class(solution(), SAMPLE_SIZE, seed=CLASS_SIZE)
-        if planted.flaws is not None and not any(flaw.question == "1a" for flaw in planted.flaws)
-    ]
-    jobs = {
-        "this autograder": pinned["this autograder"],
-        "otter-grader": lambda: statistics.fmean(command.seconds() for command in drawing),
-    }
-    compare(f"The same class, with otter on {len(drawing)} of its notebooks, which draw figures", jobs, 1)
+    on_figures(scratch, pinned["this autograder"], commands["otter-grader"], rivals / "otter.zip")
 
     student = scratch / "student"
     shutil.unpack_archive(DIST / "student.zip", student)
@@ -124,6 +118,27 @@ def against_rivals(scratch: Path, rounds: int) -> None:
         "otter check": Command([BIN / "otter", "check", "-t", "public", "hw.ipynb"], rivals).seconds,
     }
     compare("A student's public checks", checkers, rounds)
+
+
+def on_figures(scratch: Path, whole_class: Callable[[], float], otter: Command, its_zip: Path) -> None:
+    def otter_on(notebook: bytes) -> float:
+        lay_out = partial(gradescope_root, otter.folder, its_zip, for_otter(notebook))
+        return otter._replace(prepare=lay_out, one_core=True).seconds()
+
+    # A notebook that exits Python would leave otter without results.
+    planted = synthetic.planted_class(solution(), SAMPLE_SIZE, seed=CLASS_SIZE)
+    sample = [p.content for p in planted if p.flaws is not None and b"os._exit" not in p.content]
+    jobs = {"this autograder": whole_class, "otter-grader": lambda: statistics.fmean(map(otter_on, sample))}
+    compare(f"The same class, with otter on {len(sample)} of its notebooks and their figures", jobs, 1)
+
+    write_folder(folder := scratch / "entangled", {f"{n}.ipynb": entangled() for n in range(SAMPLE_SIZE)})
+    words: list[str | Path] = [BIN / "autograder", "grade", DIST / "autograder.zip", *folder.glob("*.ipynb")]
+    ours = Command(words, folder, partial(shutil.rmtree, folder / "grades", ignore_errors=True), True)
+    jobs = {
+        "this autograder": lambda: ours.seconds() / SAMPLE_SIZE,
+        "otter-grader": partial(otter_on, entangled()),
+    }
+    compare(f"A class of {SAMPLE_SIZE} whose answers read the notebook's data, so that all is drawn", jobs, 1)
 
 
 def on_otters_zip(folder: Path, rounds: int) -> None:
@@ -181,11 +196,9 @@ def the_rest(scratch: Path, sizes: list[int]) -> None:
     large["cells"][2]["outputs"] = [
         {"output_type": "stream", "name": "stdout", "text": ["x" * 45 + "\n"] * 1_000_000}
     ]
-    using_data = synthetic.RIGHT["num_parameters"] + " * len(train_images) // 60_000"
-    entangled = synthetic.filled_in(solution(), {**synthetic.RIGHT, "num_parameters": using_data})
     jobs = {
         "the solution notebook": ours_on(scratch / "a", DIST / "autograder.zip", solution()),
-        "the same, with every figure": ours_on(scratch / "d", DIST / "autograder.zip", entangled),
+        "the same, with every figure": ours_on(scratch / "d", DIST / "autograder.zip", entangled()),
         "a 50 MB notebook": ours_on(scratch / "b", DIST / "autograder.zip", json.dumps(large).encode()),
         "generative-models": ours_on(
             scratch / "c", second / "autograder.zip", (second / "solution.ipynb").read_bytes()

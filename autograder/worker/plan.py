@@ -4,8 +4,8 @@ import ast
 import builtins
 import sys
 from collections import defaultdict
-from collections.abc import Collection, Iterable
-from itertools import groupby
+from collections.abc import Collection, Iterable, Iterator
+from itertools import dropwhile, groupby
 
 from autograder.worker.statements import Statement
 
@@ -18,6 +18,8 @@ REACH_OUTSIDE = {
     setrecursionlimit set_printoptions filterwarnings simplefilter""".split(),  # noqa: SIM905
 }
 CONSTANT_PARTS = (ast.Constant, ast.Name, ast.Attribute, ast.Tuple, ast.BinOp, ast.UnaryOp)
+NUMBER_PARTS = (ast.Constant, ast.BinOp, ast.UnaryOp, ast.operator, ast.unaryop, ast.Load)
+OF_NUMBERS = ("log", "log2", "log10", "exp", "sqrt")
 DRAWING = {"matplotlib", "mpl_toolkits", "pylab"}
 
 
@@ -40,10 +42,13 @@ class Plan:
                 self._binders[name].append(statement)
             for name in statement.reads | statement.sets | self._outside(statement):
                 self._users[name].append(statement)
-        self.needed = self._needed(functions)
-        self.is_settled = self._is_settled()
+        self.needed = self._needed([*functions, *(f".{name}" for name in functions), OUTSIDE])
         self.has_overwritten = any(map(self._overwrites, self.needed))
         self.drawing = self._users_of(name for statement in statements for name in _drawing_names(statement))
+        is_plain = self.needed <= self._plain
+        self._deciding = self._deciding_whether_reached(self.needed) if is_plain else set()
+        # The answers rest on plain statements alone, and no figure could keep one of those from running.
+        self.is_settled = is_plain and self.drawing.isdisjoint(self._deciding)
 
     def skippable(self) -> set[Statement]:
         """Figures, `grader` and the handout's demonstrations, with all that uses what they set."""
@@ -55,7 +60,7 @@ class Plan:
             if s not in self.needed and (self._is_pyplot(s) or (s.cell in self._given and not s.is_import))
         }
         skipped |= self._users_of(["grader", *(name for statement in skipped for name in statement.binds)])
-        return (skipped | self.drawing) - self.needed
+        return (skipped | self.drawing) - self.needed - self._deciding
 
     def uses(self, answers: list[str]) -> dict[str, list[str]]:
         """For each of these, the others that the statements which set it read, directly or not."""
@@ -104,10 +109,10 @@ class Plan:
         reaches = words & REACH_OUTSIDE or statement.is_star_import or _roots(statement) - self._libraries
         return {OUTSIDE} if reaches and statement.cell not in self._given else set()
 
-    def _needed(self, functions: list[str]) -> set[Statement]:
-        """What sets a name that the answers read, what may change its value, and the same for all those."""
+    def _needed(self, wanted: list[str]) -> set[Statement]:
+        """What sets a name that is wanted, what may change its value, and the same for all those."""
         needed: set[Statement] = set()
-        names, pending, changeable = set[str](), [*functions, OUTSIDE], set[str]()
+        names, pending, changeable = set[str](), list(wanted), set[str]()
         while pending:
             if (name := pending.pop()) in names:
                 continue
@@ -119,9 +124,7 @@ class Plan:
                 found |= self._users_of([name], changeable) - self._plain
             for statement in found - needed:
                 needed.add(statement)
-                pending += [*statement.reads, *statement.modules & LOOKUPS, *statement.attributes & LOOKUPS]
-                pending += [f".{name}" for name in statement.attributes | statement.reads]
-            pending += [f".{name}"] * (name in functions)
+                pending += _inputs(statement)
         return needed
 
     def _users_of(self, names: Iterable[str], seen: set[str] | None = None) -> set[Statement]:
@@ -134,16 +137,22 @@ class Plan:
                 pending += [name for user in self._users[name] for name in user.binds | user.sets]
         return users
 
-    def _is_settled(self) -> bool:
-        """The answers rest on plain statements alone, and none stands below one that could stop its cell."""
-        for _, cell in groupby(self._statements, lambda statement: statement.cell):
-            could_stop = False
-            for statement in cell:
-                is_other_import = statement.is_import and statement not in self.needed
-                could_stop |= not (statement in self._plain or is_other_import or statement.code is None)
-                if could_stop and statement in self.needed:
-                    return False
-        return True
+    def _deciding_whether_reached(self, needed: set[Statement]) -> set[Statement]:
+        """What could stop its cell above one of these, such as a `print`, and all that that rests on."""
+        deciding: set[Statement] = set()
+        while above := set(self._could_stop(needed | deciding)) - deciding:
+            deciding |= above | self._needed([name for statement in above for name in _inputs(statement)])
+        return deciding
+
+    def _could_stop(self, later: set[Statement]) -> Iterator[Statement]:
+        for _, cell in groupby(reversed(self._statements), lambda statement: statement.cell):
+            above = dropwhile(lambda statement: statement not in later, cell)
+            yield from (s for s in above if not (s in self._plain or s.is_import or s.code is None))
+
+
+def _inputs(statement: Statement) -> list[str]:
+    patched = (f".{name}" for name in statement.attributes | statement.reads)
+    return [*statement.reads, *(statement.modules | statement.attributes) & LOOKUPS, *patched]
 
 
 def _roots(statement: Statement) -> set[str]:
@@ -158,4 +167,17 @@ def _drawing_names(statement: Statement) -> set[str]:
 
 
 def _is_constant(value: ast.expr) -> bool:
-    return all(isinstance(part, CONSTANT_PARTS) for part in ast.walk(value) if isinstance(part, ast.expr))
+    parts = (part for part in ast.walk(value) if isinstance(part, ast.expr))
+    return all(isinstance(part, CONSTANT_PARTS) or _gives_number(part) for part in parts)
+
+
+def _gives_number(node: ast.expr) -> bool:
+    """As `np.log(2 * np.pi)` does."""
+    match node:
+        case ast.Call(ast.Attribute(ast.Name("np" | "math"), name), [argument], []) if name in OF_NUMBERS:
+            return all(isinstance(part, NUMBER_PARTS) or _is_pi(part) for part in ast.walk(argument))
+    return False
+
+
+def _is_pi(node: ast.AST) -> bool:
+    return getattr(node, "attr", "") == "pi" or getattr(node, "id", "") in ("np", "math")
