@@ -19,12 +19,15 @@ PIPE_BYTES = 1 << 20
 MAX_SERVERS = 4
 # The harness is importable only while it starts; a submission sees the installed packages alone.
 BOOTSTRAP = """
-import sys
+import gc, sys
+gc.disable()  # what imports make stays
 packages = [path for path in {packages!r} if path not in sys.path]
 kept = [p for p in sys.path if p.startswith((sys.base_prefix, sys.prefix)) or p.endswith("-packages")]
 sys.path[:] = [*kept, *packages, {harness!r}]
 from autograder.{module} import main
 sys.path.pop()
+gc.freeze()
+gc.enable()
 main()
 """
 ENVIRONMENT = {

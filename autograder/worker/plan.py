@@ -45,7 +45,7 @@ class Plan:
         self.needed = self._needed([*functions, *(f".{name}" for name in functions), OUTSIDE])
         self.has_overwritten = any(map(self._overwrites, self.needed))
         self.drawing = self._users_of(name for statement in statements for name in _drawing_names(statement))
-        is_plain = self.needed <= self._plain
+        is_plain = all(statement.code is None for statement in self.needed - self._plain)
         self._deciding = self._deciding_whether_reached(self.needed) if is_plain else set()
         # The answers rest on plain statements alone, and no figure could keep one of those from running.
         self.is_settled = is_plain and self.drawing.isdisjoint(self._deciding)

@@ -190,11 +190,13 @@ def test_a_notebook_exported_as_a_script(bundle):
     assert bundle.grade(script(code)).score == FULL_MARKS
 
 
-def test_prints_between_the_answers_and_computed_constants_leave_the_figures_undrawn(bundle, solution):
+def test_prints_computed_constants_and_syntax_errors_leave_the_figures_undrawn(bundle, solution):
     chatty = {name: f"print(np.arange(3))\n{code}" for name, code in RIGHT.items()}
     chatty["num_parameters"] += " + 0 * L\nL = np.log(2 * np.pi)"
     results = bundle.grade({"hw.ipynb": filled_in(solution, chatty)})
     assert results.score == FULL_MARKS and "so they were not run" in results.output
+    broken = bundle.grade({"hw.ipynb": filled_in(solution, {**RIGHT, "standardize": "def standardize(:"})})
+    assert lost(broken) == {"1b"} and "so they were not run" in broken.output
 
 
 def test_an_answer_may_use_the_handouts_variables(bundle, solution):
