@@ -48,11 +48,8 @@ class Examiner:
         has_solution: bool = True,
     ) -> None:
         """`folder` is a bundle's. A student's has no solution, and gives the visible rows alone."""
-        self.folder, self.launcher, self.admit = (
-            folder.absolute(),
-            launcher,
-            admit,
-        )  # checks run in the folder
+        self.folder = folder.absolute()  # checks run in the folder
+        self.launcher, self.admit = launcher, admit
         self.exam = self.load_exam(self.folder)
         self._handout_files = handout_files(self.folder, self.exam.homework)
         self._solution = (self.folder / SOLUTION).read_text("utf-8") if has_solution else ""

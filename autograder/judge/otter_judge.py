@@ -147,11 +147,8 @@ class OtterJudge(Judge):
                 check.function(student)
                 student.copies.send_changes()
         except Failure as failure:
-            problem = Problem(
-                "wrong",
-                "\n".join([clip(str(failure), MAX_MESSAGE), *student.instances.remarks]),
-                Evidence(""),
-            )
+            lines = [clip(str(failure), MAX_MESSAGE), *student.instances.remarks]
+            problem = Problem("wrong", "\n".join(lines), Evidence(""))
         except JudgeOverLimit as error:
             student.is_usable, problem = False, Problem("time", str(error), Evidence(""))
         instances = student.instances

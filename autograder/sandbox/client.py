@@ -82,9 +82,8 @@ class RemoteAnswers:
         self._unloadable: dict[Reading, str] = {}
         self._spent = self._wasted_loading = 0.0
         self._spent_in_check: dict[str, float] = {}
-        self._is_loading = self._littered = self._is_first = self._is_used = self._forks = (
-            self._only_needed
-        ) = False
+        self._is_loading = self._littered = self._is_first = self._is_used = False
+        self._forks = self._only_needed = False
 
     def __enter__(self) -> "RemoteAnswers":
         return self
