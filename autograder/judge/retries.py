@@ -10,7 +10,8 @@ from autograder.values.messages import Ending, Reading
 
 Kind = Ending | Literal["passed", "wrong", "fault"]
 
-OWN_FAULTS = ("wrong", "stub", "time", "raised", "crashed")  # that no rescue mends, in a settled notebook
+# No rescue mends these in a settled notebook. An error or a crash may come of memory that scratch work took.
+OWN_FAULTS = ("wrong", "stub", "time")
 READINGS: tuple[Reading, ...] = ("quick", "jupyter", "rescue")
 # Of several failures, the student is shown the one in which their answer got furthest.
 PROGRESS: dict[Kind, int] = {"cut off": -3, "missing": -2, "stub": -2, "undefined": -1, "wrong": 1}

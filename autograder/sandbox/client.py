@@ -64,7 +64,7 @@ class RemoteAnswers:
         self.trouble = ""  # what went wrong with the machine, if anything did
         self.held_back = 0.0  # seconds of the run that are not to be used yet
         self.readings: tuple[Reading, ...] = ("quick",)
-        self.is_settled, self.is_valid = False, True
+        self.is_settled = self.is_valid = True
         self.uses: dict[str, list[str]] = {}
         self._replaced: Replaced = {}
         self._refunds_left = 0.0
@@ -306,11 +306,11 @@ class RemoteAnswers:
         if not isinstance(loaded, Loaded):
             worker.reject()
         self._forks = loaded.forks
+        self.is_settled &= loaded.is_settled  # a stand-in may trip a statement that the answer did not
         if loaded.notes:
             self.trouble = self.trouble or worker.trouble()
         if self._first_load is None:
-            self._first_load, self.is_settled, self.is_valid = loaded, loaded.is_settled, loaded.is_valid
-            self.uses = loaded.uses
+            self._first_load, self.is_valid, self.uses = loaded, loaded.is_valid, loaded.uses
             self.readings = tuple(dict.fromkeys(("quick", *loaded.further)))
         return True
 

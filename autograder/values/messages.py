@@ -95,7 +95,7 @@ class Loaded(Message):
     notes: list[str]
     unreached: list[int]
     further: list[Reading]  # those that could give another verdict
-    is_settled: bool  # the answers are plain functions of their arguments, and Jupyter defines them all
+    is_settled: bool  # a rescue would find nothing to mend
     is_valid: bool  # Python could read every cell
     forks: bool  # whether `Dismiss` brings back the state after loading
     uses: dict[str, list[str]] = {}  # by answer: the others that it may rest on

@@ -1,6 +1,7 @@
 """Run a submission's cells as Jupyter's Run All does, and note what goes wrong."""
 
 import ast
+import builtins
 import inspect
 import os
 import signal
@@ -9,6 +10,7 @@ import threading
 from collections.abc import Callable, Collection, Iterable
 from functools import cached_property
 from itertools import groupby
+from types import ModuleType
 from typing import Any
 
 from autograder.worker.calling import Caller, is_out_of_memory
@@ -31,6 +33,7 @@ class Loader:
         self.caller, self.namespace, self.checkpoints = caller, caller.namespace, checkpoints
         self.notes = dict(left_out)  # by statement
         self.unreached: list[int] = []
+        self.once_usable = {name for name, value in vars(builtins).items() if is_usable(value)}
         self._announce, self._left_out = announce, left_out
         self._litterer: Statement | None = None
         self._lacking: set[str] = set()  # names that a statement past a limit would have set
@@ -81,6 +84,8 @@ class Loader:
             for name in statement.binds:
                 (self._answered.discard if statement.is_stub else self._answered.add)(name)
                 self.caller.remarks.pop(name, None)
+                if is_usable(self.namespace.get(name)):
+                    self.once_usable.add(name)
         elif lacking := self._lacking & (statement.reads | {getattr(error, "name", None)}):
             self._lacking |= statement.binds
             self._remark(statement, self.caller.remarks.get(min(lacking), statement.place))
@@ -142,6 +147,10 @@ class Loader:
         )
         names = statement.binds if is_definition else statement.binds.difference(self.caller.functions)
         self.caller.remarks.update(dict.fromkeys(names, note))
+
+
+def is_usable(value: Any) -> bool:
+    return callable(value) or isinstance(value, ModuleType)
 
 
 def _awaits(statement: Statement) -> bool:

@@ -1,7 +1,6 @@
 """Which statements the answers may depend on, and which only draw. Every doubt counts as a dependency."""
 
 import ast
-import builtins
 import sys
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
@@ -43,16 +42,15 @@ class Plan:
             for name in statement.reads | statement.sets | self._outside(statement):
                 self._users[name].append(statement)
         self.needed = self._needed([*functions, *(f".{name}" for name in functions), OUTSIDE])
-        self.has_overwritten = any(map(self._overwrites, self.needed))
         self.drawing = self._users_of(name for statement in statements for name in _drawing_names(statement))
         is_plain = all(statement.code is None for statement in self.needed - self._plain)
         self._deciding = self._deciding_whether_reached(self.needed) if is_plain else set()
         # The answers rest on plain statements alone, and no figure could keep one of those from running.
-        self.is_settled = is_plain and self.drawing.isdisjoint(self._deciding)
+        self._may_skip = is_plain and self.drawing.isdisjoint(self._deciding)
 
     def skippable(self) -> set[Statement]:
         """Figures, `grader` and the handout's demonstrations, with all that uses what they set."""
-        if not self.is_settled:
+        if not self._may_skip:
             return set()
         skipped = {
             s
@@ -87,13 +85,6 @@ class Plan:
             case ast.Expr(ast.Constant()):
                 return True
         return False
-
-    def _overwrites(self, statement: Statement) -> bool:
-        """As `sum = 0` does, or a result that takes its function's name. A rescue would undo that."""
-        is_value = isinstance(statement.node, ast.Assign | ast.AnnAssign)
-        return is_value and any(
-            hasattr(builtins, name) or self._binders[name][1:] for name in statement.binds
-        )
 
     def _is_pyplot(self, statement: Statement) -> bool:
         """An import of matplotlib that cannot fail."""

@@ -40,7 +40,7 @@ from autograder.worker.otter_stand_in import install_otter, paused_at, seed_cell
 from autograder.worker.output import captured
 from autograder.worker.packages import Environment
 from autograder.worker.plan import Plan
-from autograder.worker.rescue import Rescue, forgive_own_modules
+from autograder.worker.rescue import Rescue, could_mend, forgive_own_modules
 from autograder.worker.shell import Commands, fresh_namespace
 from autograder.worker.statements import IDS_PER_CELL, Statement, read_cell
 
@@ -119,8 +119,7 @@ class Worker:
         sys.breakpointhook = lambda *args, **kwargs: None
         _seed_randomness()
         further: list[Reading] = ["jupyter", "rescue"] if skipped else ["rescue"]
-        is_settled = plan.is_settled and {s.id for s in plan.needed}.isdisjoint(loader.unreached)
-        is_settled &= not plan.has_overwritten
+        is_settled = not could_mend(loader, plan.needed)
         own = [s for s in statements if not (s.cell in given or s.is_import or "grader" in s.reads)]
         notes = _notes(
             loader, [s.cell for s in own if s in skipped], [s.cell for s in own if s in plan.drawing]

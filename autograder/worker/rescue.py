@@ -16,7 +16,7 @@ from typing import Any
 
 import numpy as np
 
-from autograder.worker.loader import Loader
+from autograder.worker.loader import Loader, is_usable, left_running
 from autograder.worker.statements import Statement, read_cell
 
 LIBRARIES = [vars(module) for module in (builtins, os, np, np.random)]
@@ -61,9 +61,22 @@ class Rescue:
             self._left_by_jupyter = {name: self._namespace[name] for name in names & self._namespace.keys()}
         for name in () if error else statement.binds:
             self._last_bound[name] = statement.id
-            if callable(value := self._namespace.get(name)) or isinstance(value, ModuleType):
+            if is_usable(value := self._namespace.get(name)):
                 self._last_usable[name] = value
         return error
+
+
+def could_mend(loader: Loader, needed: Collection[Statement]) -> bool:
+    """Whether a rescue might make the answers return other values than they do after this load."""
+    troubled = {*loader.unreached, *loader.notes}
+    once_usable = (name for statement in needed for name in statement.binds & loader.once_usable)
+    patches = {name for statement in needed for name in statement.patches}
+    return (
+        any(statement.id in troubled for statement in needed)
+        or any(isinstance(loader.namespace.get(name), DATA) for name in once_usable)
+        or any(not callable(scope[name]) for scope in LIBRARIES for name in patches & scope.keys())
+        or any(left_running())
+    )
 
 
 def forgive_own_modules() -> None:

@@ -138,8 +138,11 @@ def test_a_statement_that_an_answer_needs_may_take_longer(hasty):
     assert hasty.grade(files).score == FULL_MARKS
 
 
-def test_scratch_data_that_fills_the_memory_costs_nothing(bundle):
-    assert bundle.grade(upload("hoard = np.zeros(74_000_000)")).score == FULL_MARKS
+@pytest.mark.parametrize("spare_mb", [1, 4, 40])
+def test_scratch_data_that_fills_the_memory_costs_nothing(bundle, spare_mb):
+    """With so little left, numpy may crash where it would otherwise raise MemoryError."""
+    hoarding = "hoard = []\ntry:\n    while True: hoard.append(np.zeros(1 << 17))\nexcept MemoryError:\n"
+    assert bundle.grade(upload(f"{hoarding}    del hoard[:{spare_mb}]")).score == FULL_MARKS
 
 
 def test_a_handout_import_that_spans_lines(bundle, tmp_path):
@@ -167,9 +170,19 @@ def test_cells_in_reverse_order_with_constants_and_no_imports(bundle):
     assert bundle.grade({"hw.ipynb": notebook(code)}).score == FULL_MARKS
 
 
-@pytest.mark.parametrize("cell", ["len = 3", "np = 3", "log_likelihoods = 0"])
+@pytest.mark.parametrize(
+    "cell", ["len = 3", "np = 3", "log_likelihoods = 0", "for len in [3]: pass", "np, a = 1, 2", "np.log = 0"]
+)
 def test_a_constant_that_takes_a_name_which_answers_use(bundle, cell):
     assert bundle.grade(upload(cell)).score == FULL_MARKS
+
+
+def test_an_answer_that_imports_a_broken_file_of_its_own(bundle):
+    importing = with_body(
+        "num_parameters", "from helper import product\nreturn product(num_pixels, num_classes)"
+    )
+    helper = b"def product(a, b):\n    return a * b\nprint(1 / 0)"
+    assert bundle.grade({**upload(num_parameters=importing), "helper.py": helper}).score == FULL_MARKS
 
 
 def test_a_result_stored_under_the_functions_name(bundle):

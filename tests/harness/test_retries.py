@@ -43,7 +43,9 @@ def test_a_failure_in_a_used_process_does_not_count():
 
 def test_which_readings_are_tried():
     assert readings_tried("wrong", is_settled=True) == readings_tried("time", is_settled=True) == ["quick"]
-    assert readings_tried("raised", is_settled=True) == ["quick"] != readings_tried("raised")
+    assert (
+        readings_tried("raised", is_settled=True) == readings_tried("crashed", is_settled=True) != ["quick"]
+    )
     assert readings_tried("wrong") == readings_tried("missing", is_settled=True) == ["quick", "rescue"]
     assert readings_tried("undefined", is_settled=True) == ["quick", "jupyter", "rescue"]
     assert readings_tried("undefined", readings=("jupyter",)) == ["jupyter"]
