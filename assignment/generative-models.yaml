@@ -25,6 +25,7 @@ parameters:
   alpha: 1  # the spam filter's default smoothing
 
 hidden_results: after_published  # or after_due_date, visible, hidden
+mistake_share: 0  # of its points that an answer with a catalogued mistake keeps
 packages: [numpy, scipy, matplotlib, tqdm]  # that students' functions may import
 
 reference:  # modules in reference/

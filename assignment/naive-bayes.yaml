@@ -23,6 +23,7 @@ parameters:
   sample_variance: 7
 
 hidden_results: after_published  # or after_due_date, visible, hidden
+mistake_share: 0  # of its points that an answer with a catalogued mistake keeps
 
 limits:
   call_seconds: 10

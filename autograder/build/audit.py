@@ -20,11 +20,11 @@ from autograder.build.reference import computing
 from autograder.catalogue import Entry
 from autograder.errors import BuildFailed
 from autograder.homework import Homework
+from autograder.judge.code_slips import names_read
 from autograder.judge.dialogue import Dialogue
 from autograder.judge.engine import Judge
 from autograder.judge.exam import Exam
 from autograder.judge.hints import Hint, Transcript, earning_key, known_mistakes, needed_key, record_mistake
-from autograder.judge.ignored_arguments import names_read
 from autograder.judge.recording import call_key
 from autograder.judge.running import run_check
 from autograder.judge.student import Student

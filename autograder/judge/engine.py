@@ -29,6 +29,7 @@ from autograder.values.messages import Call, Outcome, StandIn
 
 SHARED_SECONDS = 2  # in a process that other checks have used, where a failure does not count
 BRIEF_SHARE = 0.05  # of a time limit, for a function that has waited it out once
+UNHINTED = ("stub", "missing", "cut off", "fault")
 FAULT = (
     "The autograder itself failed in this check. That is not a verdict on your answer: "
     "please tell your instructor."
@@ -217,7 +218,7 @@ class Judge:
     def _attach_hints(self, checks: list[Check]) -> None:
         """None goes to a verdict that an earlier function's mistake may have shaped."""
         failed = [self.verdicts[check.id] for check in checks if check.id in self._failed]
-        failed = [verdict for verdict in failed if not (verdict.unanswered or verdict.blamed)]
+        failed = [v for v in failed if not (v.unanswered or v.blamed or v.kind in UNHINTED)]
         for function, hidden in {(self.exam.subject(v.check), v.check.hidden) for v in failed}:
             hint = None
             with suppress(Exception):  # it works on the submission's values, and is never worth a verdict

@@ -3,10 +3,12 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from autograder.judge.code_slips import slip_in_code
+from autograder.judge.common_errors import explain_error
 from autograder.judge.exam import Exam
-from autograder.judge.ignored_arguments import ignored_argument
 from autograder.judge.patterns import describe
 from autograder.judge.recording import KnownMistake, Recording
+from autograder.judge.shapes import describe_shape
 from autograder.judge.student import Evidence
 from autograder.values.compare import Tolerance, agree
 from autograder.values.messages import Code
@@ -41,11 +43,10 @@ def find_hint(exam: Exam, answer: str, transcript: Transcript, code: Callable[[]
     if matches:
         return matches[0] if len({hint.text for hint in matches}) == 1 else None
     failures = [evidence for evidence in transcript.values() if evidence]
-    needed = exam.recording.get(needed_key(answer))
-    text = ""
-    if needed is not None and any(evidence.case for evidence in failures):
-        text = ignored_argument(code(), exam.homework, answer, needed)
-    text = text or describe(failures, exam.homework.signatures[answer].returns)
+    signature = exam.homework.signatures[answer]
+    text = slip_in_code(code(), exam.homework, answer, exam.recording.get(needed_key(answer)))
+    text = text or describe_shape(failures, signature.returns) or explain_error(failures)
+    text = text or describe(failures, signature.returns, answer if signature.is_variable else "the result")
     return Hint(text) if text else None
 
 

@@ -1,7 +1,7 @@
 """Describe how wrong values differ from the right ones, where one description fits every failed check."""
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import product
+from itertools import combinations, product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -31,6 +31,10 @@ class Part(NamedTuple):
         return all(_same(ours, change(theirs)).all() for ours, theirs in self.samples)
 
     @property
+    def is_whole(self) -> bool:
+        return all(np.array_equal(array, array.round()) for array in self.expected)
+
+    @property
     def is_telling(self) -> bool:
         """Any one number is some multiple of any other, so a relation must hold for several."""
         values = np.concatenate([array.ravel() for array in self.expected])
@@ -38,18 +42,18 @@ class Part(NamedTuple):
         return count >= (2 if len(self.expected) > 1 else 3)
 
 
-def describe(failures: Sequence[Evidence], names: Sequence[str]) -> str:
+def describe(failures: Sequence[Evidence], names: Sequence[str], label: str = "the result") -> str:
     if not all(evidence.accepted for evidence in failures):
         return ""
     with np.errstate(all="ignore"):
         options = range(max(len(evidence.accepted) for evidence in failures))
-        found = [parts for option in options if (parts := _parts(failures, option, names))]
+        found = [parts for option in options if (parts := _parts(failures, option, label, names))]
         return next(filter(None, (describer(parts) for describer in (_whole, _blame) for parts in found)), "")
 
 
-def _parts(failures: Sequence[Evidence], option: int, names: Sequence[str]) -> list[Part]:
+def _parts(failures: Sequence[Evidence], option: int, label: str, names: Sequence[str]) -> list[Part]:
     try:
-        paired = [list(pairs(e.value, e.accepted[: option + 1][-1], names=names)) for e in failures]
+        paired = [list(pairs(e.value, e.accepted[: option + 1][-1], label, names)) for e in failures]
     except Failure:
         return []
     arrays = (array for each in paired for pair in each for array in (pair.received, pair.expected))
@@ -68,6 +72,14 @@ def _whole(parts: list[Part]) -> str:
         Part("", a.received, b.expected).equals(np.asarray) for a, b in (parts, parts[::-1])
     ):
         return f"Are {parts[0].label} and {parts[1].label} swapped?"
+    for first, second in combinations(parts, 2):
+        twins, right = (Part("", *sides) for sides in zip(first[1:], second[1:], strict=True))
+        if (
+            twins.equals(np.asarray)
+            and not right.equals(np.asarray)
+            and min(map(np.size, twins.received)) > 3
+        ):
+            return f"{first.label} and {second.label} are the same. Are they two names for one array?"
     texts = [next(_patterns(part), "") for part in parts if not part.equals(np.asarray)]
     return " ".join(texts[: 1 if len(" ".join(texts)) > 150 else None]) if all(texts) else ""
 
@@ -76,7 +88,7 @@ def _blame(parts: list[Part]) -> str:
     wrong = [part for part in parts if not part.equals(np.asarray)]
     if len(wrong) != 1 or len(parts) == 1:
         return ""
-    return f"Only {wrong[0].label} is wrong. What is different about the way that you compute it?"
+    return f"Only {wrong[0].label} is wrong, and the other parts are right. Which step does it alone take?"
 
 
 def _patterns(part: Part) -> Iterator[str]:
@@ -88,7 +100,8 @@ def _patterns(part: Part) -> Iterator[str]:
     is_varied = len(np.unique(ours[np.isfinite(ours)])) > 1 and np.abs(ours).max() > 1e-4
     if part.is_telling and is_varied:
         yield from (text for text, change in _relations(part) if part.equals(change))
-        if np.array_equal(ours, ours.round()) and all((np.abs(a - b) < 1).all() for a, b in part.samples):
+        is_cut = all((np.abs(a - b) < 1.001).all() for a, b in part.samples) and not part.is_whole
+        if np.array_equal(ours, ours.round()) and is_cut:
             yield f"Why does {label} hold only whole numbers? Is it rounded, or kept in an array of integers?"
     if all(array.ndim == part.expected[0].ndim for array in part.expected):
         yield from _along_axes(part)
@@ -140,6 +153,23 @@ def _along_axes(part: Part) -> Iterator[str]:
                 line = AXES[2, 1 - axis]
                 yield f"Each {line} of {label} is off by one {word} throughout. What do its entries share?"
 
+    if dimensions in (1, 3) and part.is_telling:
+        yield from _shared_errors(part, dimensions)
+
+
+def _shared_errors(part: Part, dimensions: int) -> Iterator[str]:
+    """An error that differs from call to call, or from table to table, and not within one."""
+    samples = [
+        pair for a, b in part.samples for pair in (zip(a, b, strict=True) if dimensions > 1 else [(a, b)])
+    ]
+    samples = [(a.ravel(), b.ravel()) for a, b in samples if not _same(a, b).all()]
+    subject = f"each table of {part.label}" if dimensions > 1 else part.label
+    if sum(len(np.unique(b[b != 0])) - 1 for _, b in samples) > 1 and all(a.any() for a, _ in samples):
+        if all(_is_repeated(a - b, 0) for a, b in samples):
+            yield f"All of {subject} is off by one amount. Which term do its entries share?"
+        if all(_same(a, b * a[np.abs(b).argmax()] / b[np.abs(b).argmax()]).all() for a, b in samples):
+            yield f"All of {subject} is off by one factor. By what do you multiply or divide it?"
+
 
 def _in_wrong_entries(part: Part) -> Iterator[str]:
     label, wrong = part.label, [~_same(ours, theirs) for ours, theirs in part.samples]
@@ -176,7 +206,7 @@ def _broken_properties(part: Part) -> Iterator[str]:
         "does not add up to 1": lambda a: a.size > 1 and np.allclose(a.sum(-1), 1),
         "does not add up to 1 after exp": lambda a: a.size > 1 and np.allclose(np.exp(a).sum(-1), 1),
     }
-    for text, holds in properties.items():
+    for text, holds in () if part.is_whole else properties.items():  # a few 0s and 1s have them by chance
         if all(map(holds, part.expected)) and not any(map(holds, part.received)):
             yield f"Your {part.label.removeprefix('the ')} {text}. Which step should see to that?"
 

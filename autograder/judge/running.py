@@ -112,9 +112,9 @@ def _ended(turn: Turn, progress: Progress) -> Problem:
         lines += [f"It should raise {turn.step.raises} here."] * bool(turn.step.raises)
         lines += _circumstances(turn, progress.dialogue)
     way = "limit" if outcome.kind in LIMITS else outcome.exception or outcome.kind
-    return Problem(
-        outcome.kind, "\n".join(lines), Evidence(progress.key(way), 0 if turn.step.raises else None)
-    )
+    raised = outcome.value if outcome.exception and isinstance(outcome.value, str) else ""
+    evidence = Evidence(progress.key(way), 0 if turn.step.raises else None, raised=clip(raised))
+    return Problem(outcome.kind, "\n".join(lines), evidence)
 
 
 def _text_of(error: BaseException, turn: Turn | None) -> str:
@@ -160,7 +160,7 @@ def _circumstances(turn: Turn, dialogue: Dialogue) -> Iterator[str]:
         names = signature.methods.get(method, ()) if turn.call.operation else signature.arguments
         named = dict(enumerate(f"{name}=" for name in names))
         shown = (
-            (named.get(k, "") if isinstance(k, int) else f"{k}=") + show(v) for k, v in arguments.items()
+            (named.get(k, "") if isinstance(k, int) else f"{k}=") + _as_typed(v) for k, v in arguments.items()
         )
         yield f"Input: {', '.join(shown)}"
     turns = list(dialogue.turns)
@@ -173,6 +173,12 @@ def _circumstances(turn: Turn, dialogue: Dialogue) -> Iterator[str]:
         yield f"After: {'..., ' * (len(earlier) > SHOWN_STEPS)}{', '.join(list(steps)[-SHOWN_STEPS:])}"
     if turn.outcome.printed.strip():
         yield f"It printed:\n{turn.outcome.printed.rstrip()}"
+
+
+def _as_typed(argument: Any) -> str:
+    """Code may fail on 2.0 that works on 2."""
+    text = show(argument)
+    return text + ".0" * (isinstance(argument, float) and text.lstrip("-").isdecimal())
 
 
 def _comparable(value: Any, dialogue: Dialogue) -> Any:

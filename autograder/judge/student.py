@@ -17,6 +17,7 @@ from autograder.values.link import Named
 from autograder.values.messages import Code
 
 DEFAULT = Tolerance()
+Case = tuple[dict[str, Any], Any, Any]  # a function's arguments, its result, and the right one
 
 
 class UnknownName(AttributeError):
@@ -30,9 +31,8 @@ class Evidence(NamedTuple):
     value: Any = None
     tolerance: Tolerance = DEFAULT
     accepted: Sequence[Any] = ()
-    case: tuple[dict[str, Any], Any, Any] | None = (
-        None  # a function's arguments, its result, and the right one
-    )
+    case: Case | None = None
+    raised: str = ""  # the text of the answer's exception
 
 
 class Unmet(Failure):

@@ -7,8 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from autograder.judge.code_slips import last_definition
 from autograder.judge.engine import Judge
-from autograder.judge.ignored_arguments import last_definition
+from autograder.judge.student import Evidence
+from autograder.judge.verdict import Verdict
 from autograder.judge.wording import printable
 from autograder.values.arrays import clip, kind_of
 from autograder.values.compare import pairs
@@ -30,12 +32,17 @@ def unexplained(judge: Judge, code: Code) -> Iterator[Unexplained]:
     for answer in dict.fromkeys(judge.exam.subject(verdict.check) for verdict in failed):
         own = [verdict for verdict in failed if judge.exam.subject(verdict.check) == answer]
         is_explained = any((v.hint and v.hint.mistake) or v.blamed for v in own)
-        if not is_explained and any(verdict.kind == "wrong" for verdict in own):
-            outputs = sorted((v.check.id, e.key, _checksum(e.value)) for v in own if (e := v.evidence))
+        if not is_explained and any(verdict.kind in ("wrong", "raised", "undefined") for verdict in own):
+            outputs = sorted((v.check.id, e.key, _outcome(v, e)) for v in own if (e := v.evidence))
             text = printable(clip(last_definition(code, answer), MAX_CODE))
             yield Unexplained(
                 own[0].check.question.id, answer, f"{zlib.crc32(ascii(outputs).encode()):x}", text
             )
+
+
+def _outcome(verdict: Verdict, evidence: Evidence) -> int | str:
+    """Where there are no numbers to tell mistakes apart, the message does."""
+    return _checksum(evidence.value) or verdict.message.partition("\n")[0]
 
 
 def _checksum(value: Any) -> int:

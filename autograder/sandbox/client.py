@@ -10,6 +10,7 @@ from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from pathlib import Path
 
+import numpy as np
 from msgspec.structs import replace
 
 from autograder.homework import MB, Homework
@@ -213,7 +214,7 @@ class RemoteAnswers:
                         response = Response(stand_ins[name](args, kwargs))
                 case CallBack() if link:
                     try:
-                        with worker.watchdog.charging_judge():
+                        with worker.watchdog.charging_judge(), np.errstate(all="ignore"):
                             response = link.call_back(message)
                     except Overtime:
                         worker.abandon("time")

@@ -3,8 +3,10 @@
 from copy import deepcopy
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from autograder.judge.verdict import Verdict
-from autograder.values.arrays import show
+from autograder.values.arrays import as_array, show
 
 
 class Case(NamedTuple):
@@ -24,5 +26,9 @@ def case_of(verdict: Verdict) -> Case:
     elif not (evidence and evidence.case):
         print(f"Check {number} has no call to show: {verdict.message}")
     else:
-        return Case(*deepcopy(evidence.case))  # later checks use the same arrays
+        arguments, result, expected = deepcopy(evidence.case)  # later checks use the same arrays
+        if expected is None:
+            print(f"Check {number} compares this result with no single right value, so `expected` is None.")
+        is_array = isinstance(result, np.ndarray) and as_array(expected) is not None
+        return Case(arguments, result, as_array(expected) if is_array else expected)
     return Case({}, None, None)

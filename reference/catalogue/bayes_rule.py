@@ -4,7 +4,7 @@ import numpy as np
 
 from autograder.catalogue import also_right, mistake
 from reference.bayes_rule import log_posterior
-from reference.catalogue.hints import PRIOR_MISSING, UNDERFLOW
+from reference.catalogue.hints import BOTH_LOGS, PRIOR_MISSING, UNDERFLOW
 
 
 @mistake("log_posterior", "Take exp of one row of your result. Does it add up to 1?")
@@ -46,6 +46,27 @@ def log_of_a_softmax(log_prior, log_conditionals):
 def one_maximum_for_all(log_prior, log_conditionals):
     joint = log_prior + log_conditionals - (log_prior + log_conditionals).max()
     return joint - np.log(np.exp(joint).sum(axis=1, keepdims=True))
+
+
+@mistake("log_posterior", "Bayes' rule multiplies probabilities. What does it do with their logs?")
+def prior_times_conditionals(log_prior, log_conditionals):
+    return log_posterior(0 * log_prior, log_prior * log_conditionals)
+
+
+@mistake("log_posterior", BOTH_LOGS)
+def plain_prior_added(log_prior, log_conditionals):
+    return log_posterior(np.exp(log_prior), log_conditionals)
+
+
+@mistake("log_posterior", "You take the maximum off before exp. Does it come back in the same measure?")
+def maximum_not_restored(log_prior, log_conditionals):
+    return log_posterior(log_prior, log_conditionals) + (log_prior + log_conditionals).max(axis=1)[:, None]
+
+
+@mistake("log_posterior", "Is the largest term of a sum the whole sum?")
+def maximum_for_the_evidence(log_prior, log_conditionals):
+    joint = log_prior + log_conditionals
+    return joint - joint.max(axis=1, keepdims=True)
 
 
 @also_right("log_posterior")

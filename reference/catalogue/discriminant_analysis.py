@@ -3,7 +3,15 @@
 import numpy as np
 
 from autograder.catalogue import also_right, mistake
-from reference.catalogue.hints import CLASS_ORDER, IS_A_VARIANCE, MAXIMUM_LIKELIHOOD, PRIOR_MISSING, UNDERFLOW
+from reference.catalogue.hints import (
+    BOTH_LOGS,
+    CLASS_ORDER,
+    IS_A_VARIANCE,
+    MAXIMUM_LIKELIHOOD,
+    PRIOR_MISSING,
+    PRIOR_REVERSED,
+    UNDERFLOW,
+)
 from reference.discriminant_analysis import (
     boundary_coefficients,
     fit_gda,
@@ -13,6 +21,9 @@ from reference.discriminant_analysis import (
 )
 
 EVEN = np.array([0.5, 0.5])
+ROOT = "Is it the determinant that divides the density, or its square root?"
+HALFWAY = "With equal priors, what should w . x + b be halfway between the two means?"
+HALF = "Which factor stands before the quadratic form in a Gaussian's exponent?"
 
 
 @mistake("fit_gda", MAXIMUM_LIKELIHOOD)
@@ -46,6 +57,21 @@ def kind_ignored(features, labels, kind):
     return fit_gda(features, labels)
 
 
+@mistake("fit_gda", "Over how many examples does one class's covariance average?")
+def covariances_over_all_examples(features, labels, kind):
+    prior, means, covariances = fit_gda(features, labels, "diagonal" if kind == "diagonal" else "full")
+    covariances *= prior[:, None, None]
+    if kind == "shared":
+        covariances[:] = np.average(covariances, axis=0, weights=prior)
+    return prior, means, covariances
+
+
+@mistake("fit_gda", "Does the diagonal of a covariance matrix hold variances, or standard deviations?")
+def deviations_on_the_diagonal(features, labels, kind):
+    prior, means, covariances = fit_gda(features, labels, kind)
+    return prior, means, np.sqrt(covariances) if kind == "diagonal" else covariances
+
+
 @also_right("fit_gda")
 def with_numpy_cov(features, labels, kind):
     classes = [features[labels == y] for y in np.unique(labels)]
@@ -63,7 +89,7 @@ def two_pi_taken_once(features, mean, covariance):
     return gaussian_log_density(features, mean, covariance) + (len(mean) - 1) * np.log(2 * np.pi) / 2
 
 
-@mistake("gaussian_log_density", "Is it the determinant that divides the density, or its square root?")
+@mistake("gaussian_log_density", ROOT)
 def determinant_without_root(features, mean, covariance):
     return gaussian_log_density(features, mean, covariance) - np.linalg.slogdet(covariance)[1] / 2
 
@@ -84,6 +110,33 @@ def log_of_the_density(features, mean, covariance):
     return np.log(np.exp(gaussian_log_density(features, mean, covariance)))
 
 
+@mistake("gaussian_log_density", "slogdet returns two values. Which is the log of the determinant?")
+def sign_for_the_log_determinant(features, mean, covariance):
+    return gaussian_log_density(features, mean, covariance) + (np.linalg.slogdet(covariance)[1] - 1) / 2
+
+
+@mistake("gaussian_log_density", "Is the determinant in your sum a logarithm, as the other terms are?")
+def determinant_not_logged(features, mean, covariance):
+    determinant = np.linalg.det(covariance)
+    return gaussian_log_density(features, mean, covariance) + (np.log(determinant) - determinant) / 2
+
+
+@mistake("gaussian_log_density", "Does the determinant divide the density, or multiply it?")
+def determinant_multiplies(features, mean, covariance):
+    return gaussian_log_density(features, mean, covariance) + np.linalg.slogdet(covariance)[1]
+
+
+@mistake("gaussian_log_density", HALF)
+def distance_without_half(features, mean, covariance):
+    at_the_mean = gaussian_log_density(mean[None], mean, covariance)
+    return 2 * gaussian_log_density(features, mean, covariance) - at_the_mean
+
+
+@mistake("gaussian_log_density", "Where in your quadratic form do the entries off the diagonal enter?")
+def only_variances_used(features, mean, covariance):
+    return gaussian_log_density(features, mean, np.diag(np.diag(covariance)))
+
+
 @also_right("gaussian_log_density")
 def with_inverse_and_determinant_in_float32(features, mean, covariance):
     offsets, covariance = (features - mean).astype(np.float32), covariance.astype(np.float32)
@@ -101,7 +154,7 @@ def log_posterior_returned(features, prior, means, covariances):
     return np.log(gda_posterior(features, prior, means, covariances))
 
 
-@mistake("gda_posterior", "Are both of the things that you add logarithms?")
+@mistake("gda_posterior", BOTH_LOGS)
 def gda_prior_not_logged(features, prior, means, covariances):
     return gda_posterior(features, np.exp(prior), means, covariances)
 
@@ -142,10 +195,35 @@ def determinants_cancelled(prior, means, covariances):
     return boundary_coefficients(prior * np.linalg.det(covariances) ** 0.5, means, covariances)
 
 
-@mistake("boundary_coefficients", "Which factor stands before the quadratic form in a Gaussian's exponent?")
+@mistake("boundary_coefficients", HALF)
 def half_missing_from_q(prior, means, covariances):
     Q, w, b = boundary_coefficients(prior, means, covariances)
     return 2 * Q, w, b
+
+
+@mistake("boundary_coefficients", PRIOR_REVERSED)
+def boundary_with_the_prior_reversed(prior, means, covariances):
+    return boundary_coefficients(prior[::-1], means, covariances)
+
+
+@mistake("boundary_coefficients", ROOT)
+def determinants_without_root(prior, means, covariances):
+    return boundary_coefficients(prior / np.linalg.det(covariances) ** 0.5, means, covariances)
+
+
+@mistake(
+    "boundary_coefficients", "A wide Gaussian peaks lower. Which sign has each log determinant in your b?"
+)
+def determinants_exchanged(prior, means, covariances):
+    return boundary_coefficients(prior * np.linalg.det(covariances), means, covariances)
+
+
+@mistake(
+    "boundary_coefficients", "Expand the quadratic forms. Which of their terms hold no x, and so go into b?"
+)
+def means_missing_from_b(prior, means, covariances):
+    b = boundary_coefficients(prior, 0 * means, covariances)[2]
+    return *boundary_coefficients(prior, means, covariances)[:2], b
 
 
 @also_right("boundary_coefficients")
@@ -170,9 +248,38 @@ def bias_without_prior(prior, means, variances):
     return logistic_weights(EVEN, means, variances)
 
 
-@mistake("logistic_weights", "With equal priors, what should w . x + b be halfway between the two means?")
+@mistake("logistic_weights", HALFWAY)
 def bias_from_the_prior_alone(prior, means, variances):
     return logistic_weights(prior, means, variances)[0], np.log(prior[1] / prior[0])
+
+
+@mistake("logistic_weights", PRIOR_REVERSED)
+def bias_with_the_prior_reversed(prior, means, variances):
+    return logistic_weights(prior[::-1], means, variances)
+
+
+@mistake("logistic_weights", "Is a difference of squares the square of the difference?")
+def square_of_the_difference(prior, means, variances):
+    w = logistic_weights(prior, means, variances)[0]
+    return w, np.log(prior[1] / prior[0]) + w @ (means[1] - means[0]) / 2
+
+
+@mistake("logistic_weights", HALFWAY)
+def bias_without_half(prior, means, variances):
+    w = logistic_weights(prior, means, variances)[0]
+    return w, np.log(prior[1] / prior[0]) - w @ means.sum(axis=0)
+
+
+@mistake("logistic_weights", HALFWAY)
+def bias_with_the_means_exchanged(prior, means, variances):
+    w = logistic_weights(prior, means, variances)[0]
+    return w, np.log(prior[1] / prior[0]) + w @ means.mean(axis=0)
+
+
+@mistake("logistic_weights", "Is w . x + b the odds, or their log? And the prior's share in your b?")
+def prior_odds_not_logged(prior, means, variances):
+    w, b = logistic_weights(EVEN, means, variances)
+    return w, b + prior[1] / prior[0]
 
 
 @also_right("logistic_weights")

@@ -54,6 +54,11 @@ def exact_shares(prior, means, deviations, n, rng):
     return rng.normal(means[labels], deviations[labels]), labels
 
 
+@mistake("sample_diagonal", IS_A_VARIANCE)
+def deviations_squared(prior, means, deviations, n, rng):
+    return sample_diagonal(prior, means, deviations**2, n, rng)
+
+
 @also_right("sample_diagonal")
 def one_example_at_a_time(prior, means, deviations, n, rng):
     labels = np.searchsorted(np.cumsum(prior), np.random.rand(n))
@@ -89,6 +94,11 @@ def same_correlated_pets_every_time(prior, means, covariances, n, rng):
 def exact_shares_of_correlated_pets(prior, means, covariances, n, rng):
     labels, noise = exact_labels(prior, n, rng), rng.standard_normal((n, means.shape[1], 1))
     return means[labels] + (np.linalg.cholesky(covariances)[labels] @ noise)[..., 0], labels
+
+
+@mistake("sample_full", "Is the square root of each entry a square root of the matrix?")
+def root_of_each_entry(prior, means, covariances, n, rng):
+    return with_factors(prior, means, np.sqrt(covariances), n, rng)
 
 
 @also_right("sample_full")

@@ -9,3 +9,7 @@ PRIOR_MISSING = "Would your result change if one class were a million times as c
 UNDERFLOW = "How small can a float be? Do you leave log space while the numbers are smaller than that?"
 OWN_SEED = "Does your function seed a generator each time that it is called? Which one is it given?"
 HUGE_ODDS = "What is exp(1000) as a float, and what is that divided by itself?"
+BOTH_LOGS = "Are both of the things that you add logarithms?"
+BRACKETS = "What does Python make of `x / a * b`, or of `x / a + b`? Is all of your denominator in brackets?"
+PRIOR_REVERSED = "Should the prior speak for the common class, or against it?"
+SUM_OF_LOGS = "What does the log turn a product into?"

@@ -4,7 +4,9 @@ import matplotlib.pyplot as plt
 import numpy as np
 
 from autograder.catalogue import also_right, mistake
-from reference.model_comparison import NaiveBayes, curves
+from fixtures import inbox
+from reference.catalogue.hints import BOTH_LOGS
+from reference.model_comparison import LogisticRegression, NaiveBayes, curves
 
 
 @mistake("spam_posterior", "A quarter of all emails are spam. Where does that enter?")
@@ -20,6 +22,26 @@ def absent_word_ignored():
 @mistake("spam_posterior", "That is the chance of this email and spam together. What must you divide by?")
 def joint_probability():
     return 0.08
+
+
+@mistake("spam_posterior", 'The email lacks "meeting". How likely is that in each class?')
+def absent_word_taken_as_present():
+    return 0.12 / (0.12 + 0.0225)
+
+
+@mistake("spam_posterior", "Which class has the prior of a quarter?")
+def priors_exchanged():
+    return 0.24 / (0.24 + 0.0175)
+
+
+@mistake("spam_posterior", "That is the chance of this email if it is spam. Which chance is asked for?")
+def likelihood_alone():
+    return 0.32
+
+
+@mistake("spam_posterior", "That is the chance of which class?")
+def the_other_class():
+    return 0.0525 / (0.08 + 0.0525)
 
 
 @also_right("spam_posterior")
@@ -54,6 +76,30 @@ class Underflows(NaiveBayes):
     def predict(self, features):
         chances = np.where(features[:, None], self.word_probs, 1 - self.word_probs)
         return np.argmax(self.prior * chances.prod(axis=2), axis=1)
+
+
+@mistake("NaiveBayes", BOTH_LOGS)
+class PriorNotLogged(NaiveBayes):
+    def predict(self, features):
+        chances = np.where(features[:, None], self.word_probs, 1 - self.word_probs)
+        return np.argmax(self.prior + np.log(chances).sum(axis=2), axis=1)
+
+
+@mistake("NaiveBayes", "Does the handout smooth the prior?")
+class PriorSmoothed(NaiveBayes):
+    def fit(self, features, labels):
+        super().fit(features, labels)
+        self.prior = (np.bincount(labels) + self.alpha) / (len(labels) + 2 * self.alpha)
+        return self
+
+
+@mistake("NaiveBayes", "p(word | class) is a share of which emails?")
+class ShareOfAllEmails(NaiveBayes):
+    def fit(self, features, labels):
+        super().fit(features, labels)
+        sizes = np.bincount(labels)[:, None]
+        self.word_probs = self.word_probs * (sizes + 2 * self.alpha) / (len(labels) + 2 * self.alpha)
+        return self
 
 
 @also_right("NaiveBayes")
@@ -98,9 +144,45 @@ def gradient_taken_once(loss, start, rate, steps):
     return _descend(lambda weights: loss(start), start, rate, steps)
 
 
+@mistake("gradient_descent", "How many steps does your loop take?")
+def one_step_more(loss, start, rate, steps):
+    return _descend(loss, start, rate, steps + 1)
+
+
+@mistake("gradient_descent", "loss returns two things. Which is the gradient?")
+def value_for_the_gradient(loss, start, rate, steps):
+    return _descend(lambda weights: loss(weights)[::-1], start, rate, steps)
+
+
+def _curves(error):
+    models = {"naive bayes": NaiveBayes(), "logistic": LogisticRegression()}
+    return curves.assign(
+        **{name: [error(model, size) for size in inbox.SIZES] for name, model in models.items()}
+    )
+
+
+def _error(model, training, test):
+    return np.mean(model.fit(*training).predict(test[0]) != test[1])
+
+
 @mistake("curves", "Is that the share that is wrong, or the share that is right?")
 def accuracies():
     return 1 - curves
+
+
+@mistake("curves", "On which emails do you measure the error?")
+def training_errors():
+    return _curves(lambda model, size: np.mean([_error(model, d, d) for d in inbox.training_sets(size)]))
+
+
+@mistake("curves", "How many training sets are there of each size? Do all of them count?")
+def first_training_set_only():
+    return _curves(lambda model, size: _error(model, inbox.training_sets(size)[0], inbox.test_set()))
+
+
+@mistake("curves", "How many training sets are there of each size? Do all of them count?")
+def last_training_set_only():
+    return _curves(lambda model, size: _error(model, inbox.training_sets(size)[-1], inbox.test_set()))
 
 
 @also_right("curves")
@@ -129,11 +211,51 @@ def last_win_of_naive_bayes():
     return 240
 
 
+@mistake("crossing", "At that size, which model has the lower error?")
+def smallest_size():
+    return inbox.SIZES[0]
+
+
+@mistake("crossing", "Is that the smallest size at which logistic regression is ahead?")
+def largest_size():
+    return inbox.SIZES[-1]
+
+
 @mistake("examples_needed", "Which model was ahead on few emails?")
 def other_way_round():
     return "a"
 
 
+@mistake("examples_needed", "Look at your curves. Do the two models near their best at the same pace?")
+def both_alike():
+    return "b"
+
+
+@mistake(
+    "examples_needed",
+    "Naive Bayes estimates each feature by itself. Does each then need examples of its own?",
+)
+def both_a_power_higher():
+    return "d"
+
+
 @mistake("true_statements", "Does the same form of posterior mean the same way of fitting it?")
 def same_weights_too():
     return {"a", "b", "d"}
+
+
+@mistake("true_statements", "Which model was ahead on the most emails, and why?")
+def never_worse_too():
+    return {"a", "c", "d"}
+
+
+@mistake(
+    "true_statements", "If the assumption of Naive Bayes holds, what is the best that either model can learn?"
+)
+def same_limit_missed():
+    return {"a"}
+
+
+@mistake("true_statements", "Take the log of the odds under Naive Bayes. How does it depend on the features?")
+def logistic_form_missed():
+    return {"d"}

@@ -5,7 +5,14 @@ import math
 import numpy as np
 
 from autograder.catalogue import also_right, convention, mistake
-from reference.catalogue.hints import BASE_OF_THE_LOG, HARD_CODED, OWN_SEED, PRIOR_MISSING
+from reference.catalogue.hints import (
+    BASE_OF_THE_LOG,
+    BOTH_LOGS,
+    BRACKETS,
+    HARD_CODED,
+    OWN_SEED,
+    PRIOR_MISSING,
+)
 from reference.counting import count_values
 from reference.naive_bayes import estimate_log_probs, log_likelihoods, permute_pixels, sample_images
 
@@ -65,6 +72,16 @@ def public_count_hard_coded(num_pixels, num_classes):
 @mistake("num_parameters", HARD_CODED, earns=False)
 def mnist_count_hard_coded(num_pixels, num_classes):
     return 7840
+
+
+@mistake("num_parameters", "Do the other classes' pixel probabilities fix those of the last class?")
+def one_class_less(num_pixels, num_classes):
+    return num_pixels * (num_classes - 1)
+
+
+@mistake("num_parameters", "Has each class a probability of its own for each pixel?")
+def pixels_plus_classes(num_pixels, num_classes):
+    return num_pixels + num_classes
 
 
 @also_right("num_parameters")
@@ -222,6 +239,12 @@ def tables_without_log(images, labels, smoothing):
     return tuple(np.exp(table) for table in estimate_log_probs(images, labels, smoothing))
 
 
+@mistake("estimate_log_probs", BRACKETS)
+def denominator_without_brackets(images, labels, smoothing):
+    dark, lit = count_values(images, labels)
+    return tuple(np.log((count + smoothing) / (dark + lit) + smoothing) for count in (dark, lit))
+
+
 @also_right("estimate_log_probs")
 def textbook_in_float32(images, labels, smoothing):
     one_hot = np.eye(10, dtype=np.float32)[labels]
@@ -282,6 +305,17 @@ def all_dark_term_dropped(images, log_p0, log_p1):
     return only_lit_scores(images, log_p1 - log_p0)
 
 
+@mistake("log_likelihoods", "Does reshape swap two axes, as .T does?")
+def reshaped_for_transposed(images, log_p0, log_p1):
+    lit = images.reshape(len(images), -1).astype(float)
+    return lit @ log_p1.reshape(-1, len(log_p1)) + (1 - lit) @ log_p0.reshape(-1, len(log_p0))
+
+
+@mistake("log_likelihoods", "The tables hold logs already. What do you do to them?")
+def probabilities_summed(images, log_p0, log_p1):
+    return log_likelihoods(images, np.exp(log_p0), np.exp(log_p1))
+
+
 @also_right("log_likelihoods")
 def likelihoods_as_a_float32_matrix(images, log_p0, log_p1):
     x, log_p0, log_p1 = (np.matrix(a.reshape(-1, 784), dtype=np.float32) for a in (images, log_p0, log_p1))
@@ -320,6 +354,11 @@ def argmax_of_underflowed_products(images, log_p0, log_p1):
 @mistake("predict", DARK_PIXELS)
 def predicts_from_lit_pixels(images, log_p0, log_p1):
     return only_lit_scores(images, log_p1).argmax(axis=1)
+
+
+@mistake("predict", "In which order does log_likelihoods take the two tables?")
+def tables_passed_swapped(images, log_p0, log_p1):
+    return log_likelihoods(images, log_p1, log_p0).argmax(axis=1)
 
 
 @also_right("predict")
@@ -416,7 +455,7 @@ def prior_ignored(images, log_p0, log_p1, log_prior):
     return log_likelihoods(images, log_p0, log_p1).argmax(axis=1)
 
 
-@mistake("predict_map", "Are both of the things that you add logarithms?")
+@mistake("predict_map", BOTH_LOGS)
 def raw_prior_added(images, log_p0, log_p1, log_prior):
     return (log_likelihoods(images, log_p0, log_p1) + np.exp(log_prior)).argmax(axis=1)
 
@@ -439,6 +478,16 @@ def prior_added_for_each_pixel(images, log_p0, log_p1, log_prior):
 @mistake("predict_map", UNDERFLOW)
 def posterior_underflows(images, log_p0, log_p1, log_prior):
     return np.exp(log_likelihoods(images, log_p0, log_p1) + log_prior).argmax(axis=1)
+
+
+@mistake("predict_map", "log_prior is a log already. What is the log of a negative number?")
+def prior_logged_twice(images, log_p0, log_p1, log_prior):
+    return (log_likelihoods(images, log_p0, log_p1) + np.log(log_prior)).argmax(axis=1)
+
+
+@mistake("predict_map", "Is the likeliest class the one with the highest score, or the lowest?")
+def least_probable_class(images, log_p0, log_p1, log_prior):
+    return (log_likelihoods(images, log_p0, log_p1) + log_prior).argmin(axis=1)
 
 
 @also_right("predict_map")

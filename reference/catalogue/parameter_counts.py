@@ -32,6 +32,21 @@ def caret_without_brackets(num_pixels):
     return 2 ^ num_pixels - 1, num_pixels
 
 
+@mistake("count_binary_parameters", "One probability is fixed by the others. Does that halve their number?")
+def one_less_in_the_exponent(num_pixels):
+    return 2 ** (num_pixels - 1), num_pixels
+
+
+@mistake("count_binary_parameters", "Must the probabilities of different pixels add up to anything?")
+def one_pixel_less(num_pixels):
+    return 2**num_pixels - 1, num_pixels - 1
+
+
+@mistake("count_binary_parameters", "How many different images does each further pixel make of one?")
+def base_and_exponent_exchanged(num_pixels):
+    return num_pixels**2 - 1, num_pixels
+
+
 @also_right("count_binary_parameters")
 def counts_as_floats(num_pixels):
     return [2.0**num_pixels - 1, float(num_pixels)]
@@ -55,6 +70,16 @@ def one_covariance_for_all(num_classes, num_features):
 @mistake("count_gda_parameters", LAST_IS_FIXED)
 def one_prior_for_every_class(num_classes, num_features):
     return num_classes * num_features, num_classes * num_features * (num_features + 1) // 2, num_classes
+
+
+@mistake("count_gda_parameters", "What does // drop, and is the number that you halve always even?")
+def halved_too_early(num_classes, num_features):
+    return num_classes * num_features, num_classes * num_features * ((num_features + 1) // 2), num_classes - 1
+
+
+@mistake("count_gda_parameters", "Is a full covariance matrix free off its diagonal too?")
+def diagonal_alone_counted(num_classes, num_features):
+    return num_classes * num_features, num_classes * num_features, num_classes - 1
 
 
 @also_right("count_gda_parameters")

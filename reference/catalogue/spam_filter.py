@@ -3,7 +3,15 @@
 import numpy as np
 
 from autograder.catalogue import also_right, mistake
-from reference.catalogue.hints import CLASS_ORDER, HUGE_ODDS, PRIOR_MISSING, UNDERFLOW
+from reference.catalogue.hints import (
+    BOTH_LOGS,
+    BRACKETS,
+    CLASS_ORDER,
+    HUGE_ODDS,
+    PRIOR_MISSING,
+    SUM_OF_LOGS,
+    UNDERFLOW,
+)
 from reference.counting import count_values
 from reference.spam_filter import encode_emails, fit_spam_filter, smoothed_frequencies, spam_probability
 
@@ -49,6 +57,16 @@ def alpha_always_one(counts, alpha):
     return smoothed_frequencies(counts, 1)
 
 
+@mistake("smoothed_frequencies", "You add alpha above. Does the total below grow with it?")
+def alpha_added_above_only(counts, alpha):
+    return (counts + alpha) / counts.sum()
+
+
+@mistake("smoothed_frequencies", BRACKETS)
+def total_without_brackets(counts, alpha):
+    return (counts + alpha) / counts.sum() + alpha * len(counts)
+
+
 @also_right("smoothed_frequencies")
 def normalised_after_adding(counts, alpha):
     return ((counts + alpha) / np.sum(counts + alpha)).reshape(-1, 1)
@@ -78,6 +96,23 @@ def class_frequencies_smoothed(features, labels, alpha):
 @mistake("fit_spam_filter", CLASS_ORDER)
 def spam_comes_first(features, labels, alpha):
     return fit_spam_filter(features, 1 - labels, alpha)
+
+
+@mistake("fit_spam_filter", "A word is present or absent. How much does smoothing add to the denominator?")
+def alpha_once_in_the_denominator(features, labels, alpha):
+    absent, present = count_values(features, labels)
+    return fit_spam_filter(features, labels)[0], (present + alpha) / (absent + present + alpha)
+
+
+@mistake("fit_spam_filter", "p(word | class) is a share of which emails?")
+def share_of_all_emails(features, labels, alpha):
+    _, present = count_values(features, labels)
+    return fit_spam_filter(features, labels)[0], (present + alpha) / (len(labels) + 2 * alpha)
+
+
+@mistake("fit_spam_filter", "Is 0 a fair value for alpha? What does your code make of it?")
+def zero_taken_for_no_alpha(features, labels, alpha):
+    return fit_spam_filter(features, labels, alpha or 1)
 
 
 @also_right("fit_spam_filter")
@@ -128,6 +163,24 @@ def spam_odds_overflow(features, prior, word_probs):
     chances = np.where(features[:, None], word_probs, 1 - word_probs)
     odds = np.exp(np.diff(np.log(prior) + np.log(chances).sum(axis=2)))
     return odds / (1 + odds)
+
+
+@mistake("spam_probability", BOTH_LOGS)
+def spam_prior_not_logged(features, prior, word_probs):
+    return spam_probability(features, np.exp(prior), word_probs)
+
+
+@mistake("spam_probability", SUM_OF_LOGS)
+def mean_over_words(features, prior, word_probs):
+    chances = np.where(features[:, None], word_probs, 1 - word_probs)
+    return spam_share(prior * np.exp(np.log(chances).mean(axis=2)))
+
+
+@mistake(
+    "spam_probability", "Which probability applies where a word is present, and which where it is absent?"
+)
+def present_and_absent_exchanged(features, prior, word_probs):
+    return spam_probability(1 - features, prior, word_probs)
 
 
 @also_right("spam_probability")

@@ -139,7 +139,7 @@ def test_an_unknown_mistake_gets_no_hint(bundle):
     odd = {
         "estimate_log_probs": counting("np.log((c + smoothing / 2) / (n + 3))"),
         "affine_mean": with_body("affine_mean", "return A @ (mean * c)"),
-        "num_parameters": with_body("num_parameters", "return num_pixels + num_classes"),
+        "num_parameters": with_body("num_parameters", "return num_pixels * num_classes**2 + 1"),
     }
     results = bundle.grade(upload(**odd))
     assert lost(results) == {"2a", "3a", "3c"} and not any(row.extra_data.hint for row in results.tests)

@@ -6,8 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from autograder.homework import HandoutCell, Homework, Signature
-from autograder.judge.ignored_arguments import ignored_argument
+from autograder.judge.code_slips import slip_in_code
+from autograder.judge.common_errors import ADVICE, explain_error
 from autograder.judge.patterns import describe
+from autograder.judge.shapes import describe_shape
 from autograder.judge.student import Evidence
 from autograder.values.messages import Code
 from tests.harness.test_fuzz import seeded
@@ -105,5 +107,86 @@ HOMEWORK = Homework(
     ],
 )
 def test_an_ignored_argument_or_a_global_in_its_place_is_named(code, text):
-    said = ignored_argument(Code({"cell 1": code}), HOMEWORK, "f", ["labels", "smoothing"])
+    said = slip_in_code(Code({"cell 1": code}), HOMEWORK, "f", ["labels", "smoothing"])
     assert text in said and bool(said) == bool(text)
+
+
+@pytest.mark.parametrize(
+    "body, text",
+    [
+        ("for a in y:\n        s += a\n        return s", "`return` stands inside a loop"),
+        ("for a in y:\n        if a: continue\n        return s", ""),
+        ("rows = [[0] * s] * 3\n    rows[0][1] = y\n    return rows", "all rows of rows one and the same"),
+        ("rows = [y] * s\n    rows[0] = 1\n    return rows", ""),
+        ("return (y ^ 2) + s", "^ is not a power"),
+        ("return y ^ s", ""),
+        ("y.reshape(s, 2)\n    return y", "`y.reshape(s, 2)` changes nothing"),
+        ("np.append(y, s)\n    return y", "changes nothing"),
+        ("y.sort()\n    y.append(s)\n    np.log(y, out=y)\n    np.exp(y, y)\n    return y", ""),
+    ],
+)
+def test_a_line_that_cannot_be_as_meant_is_named(body, text):
+    said = slip_in_code(Code({"cell 1": f"def f(y, s, u):\n    {body}"}), HOMEWORK, "f", ["labels"])
+    assert text in said and bool(said) == bool(text)
+
+
+def test_a_class_that_ignores_its_setting():
+    code = "class f:\n    def __init__(self, alpha=1):\n        self.alpha = {}"
+    said = [slip_in_code(Code({"cell 1": code.format(value)}), HOMEWORK, "f", None) for value in (1, "alpha")]
+    assert "never uses its argument alpha" in said[0] and not said[1]
+
+
+SHAPES = {
+    "stop one short": lambda table: table[:-1],
+    "a mean of what is expected": lambda table: table.mean(1),
+    "overwrite the one before": lambda table: table[-1],
+    "Is a reshape missing?": np.ravel,
+    "Is a sum missing?": lambda table: np.stack([table - 1, np.ones_like(table)]),
+    "pair each row with every other": lambda table: (
+        table[..., None] * np.eye(table.shape[1]) + np.tri(table.shape[1], k=-1)
+    ),
+}
+
+
+@pytest.mark.parametrize("text", SHAPES)
+def test_a_wrong_shape_is_explained_only_by_its_values(text):
+    def said(change):
+        return describe_shape([Evidence("", case=({}, (1, change(t)), (1, t))) for t in TABLES], ("a", "b"))
+
+    assert text in said(SHAPES[text]) and not said(lambda table: np.sin(SHAPES[text](table)))
+
+
+ERRORS = [
+    "1.5 ^ 2",
+    "a = np.arange(3); a /= 2",
+    "300 - np.ones(2, 'uint8')",
+    "bool(np.ones(2))",
+    "float(np.ones(2))",
+    "np.ones(2) + np.ones(3)",
+    "np.ones(2) @ np.ones(3)",
+    "range(4 / 2)",
+    "np.ones(2)[2]",
+    "a = 2; a(3)",
+    "[].sort()[0]",
+    "np.zeros(2, 3)",
+    "def f(): a += 1\nf()",
+]
+
+
+@pytest.mark.parametrize("code, advice", list(zip(ERRORS, ADVICE.values(), strict=True)), ids=ERRORS)
+def test_common_errors_are_known_by_the_words_that_python_and_numpy_use(code, advice):
+    with pytest.raises((TypeError, ValueError, OverflowError, IndexError, NameError)) as error:
+        exec(code, {"np": np})
+    failure = Evidence("", raised=str(error.value))
+    assert explain_error([failure]) == advice and not explain_error([failure, Evidence("", raised="other")])
+
+
+def test_rows_of_zeros_and_ones_need_not_add_up_to_one():
+    assert "add up" not in described([np.array([[1, 0, 1], [1, 0, 1]])], [np.array([[1, 0, 0], [0, 0, 1]])])
+
+
+def test_errors_that_the_entries_of_one_call_share():
+    rows = [table[0] for table in TABLES]
+    assert "off by one amount" in described([rows[0] + 1, rows[1] - 3], rows)
+    assert "off by one factor" in described([rows[0] * 2, rows[1] * 3], rows)
+    assert "two names for one array" in described([(t, t) for t in TABLES], [(t, -t) for t in TABLES])

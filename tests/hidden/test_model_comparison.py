@@ -20,8 +20,8 @@ def test_1b_smoothing(student):
     student.expect(model.prior)
 
 
-def test_1b_close_calls(student):
-    """Emails on which the prior and the absent words decide"""
+def test_1b_more_close_calls(student):
+    """More emails on which the prior and the absent words decide"""
     student.expect(student.NaiveBayes().fit(*inbox.emails(3, 200)).predict(inbox.emails(4, 150)[0]))
 
 

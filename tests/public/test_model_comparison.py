@@ -33,6 +33,11 @@ def test_1b_predict(student):
     student.forbid_loops("NaiveBayes")
 
 
+def test_1b_close_calls(student):
+    """Emails on which the prior and the absent words decide"""
+    student.expect(student.NaiveBayes().fit(*inbox.emails(8, 100)).predict(inbox.emails(9, 300)[0]))
+
+
 def test_2a_two_steps(student):
     """Two steps down a bowl"""
     start = np.array([1.0, 7.0])

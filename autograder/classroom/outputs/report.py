@@ -70,6 +70,7 @@ def report_html(book: Gradebook, standings: list[Standing]) -> bytes:
         questions=list(_by_question(book, graded)),
         mistakes=Counter(mistake for summary in summaries for mistake in summary.mistakes).most_common(),
         unexplained=_unexplained(graded),
+        max_groups=MAX_GROUPS,
         checks=_checks(book, graded),
         failures=Counter(number for summary in summaries for number in summary.failed),
         isolation=sorted({summary.isolation for summary in summaries} - {""}),
@@ -104,12 +105,12 @@ def _by_question(book: Gradebook, graded: list[Standing]) -> Iterator[tuple[str,
 
 
 def _unexplained(graded: list[Standing]) -> list[tuple[str, str, str, list[Standing]]]:
-    """The largest groups of wrong answers with equal outputs: question, name, shortest code, and who."""
+    """Groups of wrong answers with equal outputs, the largest first: question, name, shortest code, who."""
     groups = defaultdict(list)
     for standing in graded:
         for question, answer, outputs, code in standing.summary.unexplained if standing.summary else ():
             groups[question, answer, outputs].append((code, standing))
-    largest = sorted(groups.items(), key=lambda item: -len(item[1]))[:MAX_GROUPS]
+    largest = sorted(groups.items(), key=lambda item: -len(item[1]))
     examples = (sorted(group, key=lambda pair: len(pair[0]) or math.inf) for _, group in largest)
     return [
         (question, answer, group[0][0], [standing for _, standing in group])

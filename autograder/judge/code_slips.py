@@ -1,0 +1,117 @@
+"""Slips that the code of a wrong answer shows: an ignored argument, or a line that cannot be as meant."""
+
+import ast
+import re
+from collections.abc import Iterable, Iterator
+
+from autograder.homework import Homework
+from autograder.values.arrays import clip
+from autograder.values.messages import Code
+
+ASSIGNED = re.compile(r"(?m)^(\w+(?:, *\w+)*) *=(?!=)")
+# Methods and numpy functions that give a new value, and change nothing.
+PURE = frozenset("log exp sqrt reshape astype transpose flatten ravel concatenate lower strip".split())  # noqa: SIM905
+
+Definition = ast.FunctionDef | ast.ClassDef
+
+
+def names_read(nodes: Iterable[ast.AST]) -> set[str]:
+    parts = (part for node in nodes for part in ast.walk(node))
+    return {
+        name.id
+        for part in parts
+        if isinstance(name := part.target if isinstance(part, ast.AugAssign) else part, ast.Name)
+        and (name is not part or isinstance(name.ctx, ast.Load))
+    }
+
+
+def last_definition(code: Code, name: str) -> str:
+    """Found as text, since a notebook with magics would take IPython to read."""
+    pattern = rf"(?m)^(?:@.*\n)*(?:(?:def|class) +{name}\b|{name} *=(?!=)).*(?:\n(?:[ \t)\]}}#].*)?$)*"
+    return "".join(re.findall(pattern, "\n".join(code.cells.values()))[-1:]).rstrip()
+
+
+def slip_in_code(code: Code, homework: Homework, name: str, needed: Iterable[str] | None) -> str:
+    """`needed` are the arguments that every right answer reads, and the globals that the reference does."""
+    try:
+        (answer,) = ast.parse(last_definition(code, name)).body
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return ""
+    if not isinstance(answer, Definition) or answer.decorator_list:
+        return ""
+    if isinstance(answer, ast.ClassDef):
+        ignored = _ignored_by_method(answer)
+    else:
+        ignored = "" if needed is None else _ignored_argument(answer, code, homework, needed)
+    return ignored or next(_odd_lines(answer), "")
+
+
+def _odd_lines(answer: Definition) -> Iterator[str]:
+    parts = list(ast.walk(answer))
+    filled = {
+        ast.unparse(part.value.value)
+        for part in parts
+        if isinstance(part, ast.Subscript) and isinstance(part.ctx, ast.Store)
+        if isinstance(part.value, ast.Subscript)
+    }
+    for part in parts:
+        match part:
+            case ast.For(body=[*before, ast.Return()]) if not any(map(_continues, before)):
+                yield "Your `return` stands inside a loop. How many rounds does that loop make?"
+            case ast.Assign([rows], ast.BinOp(ast.List([_]), ast.Mult())) if ast.unparse(rows) in filled:
+                yield f"`[row] * n` copies nothing. Are all rows of {ast.unparse(rows)} one and the same?"
+            case ast.BinOp(ast.Constant(2), ast.BitXor()) | ast.BinOp(_, ast.BitXor(), ast.Constant(2)):
+                yield "In Python, ^ is not a power. Did you mean **?"
+            case ast.Expr(value) if _changes_nothing(value):
+                yield f"`{clip(ast.unparse(value), 60)}` changes nothing. Where is its value kept?"
+
+
+def _continues(statement: ast.stmt) -> bool:
+    return any(isinstance(part, ast.Continue) for part in ast.walk(statement))
+
+
+def _changes_nothing(value: ast.expr) -> bool:
+    match value:
+        case ast.Call(ast.Attribute(ast.Name("np"), "append" | "sort")) | ast.BinOp():
+            return True
+        case ast.Call(ast.Attribute(owner, name), args, keywords) if name in PURE:
+            writes = (len(args) > 1 and name != "reshape") or any(word.arg == "out" for word in keywords)
+            return not writes and (name != "log" or ast.unparse(owner) == "np")
+    return False
+
+
+def _ignored_by_method(answer: ast.ClassDef) -> str:
+    """Only `__init__`: another method may take an argument just to be like those of other classes."""
+    for method in answer.body:
+        if isinstance(method, ast.FunctionDef) and method.name == "__init__":
+            read = names_read(method.body)
+            unused = [argument.arg for argument in method.args.args[1:] if argument.arg not in read]
+            if unused and read.isdisjoint({"locals", "vars"}):
+                return (
+                    f"Your __init__ never uses its argument {' or '.join(unused)}. Where should that enter?"
+                )
+    return ""
+
+
+def _ignored_argument(
+    function: ast.FunctionDef, code: Code, homework: Homework, needed: Iterable[str]
+) -> str:
+    name = function.name
+    own = [argument.arg for argument in (*function.args.posonlyargs, *function.args.args)]
+    read, wanted = names_read(function.body), homework.signatures[name].arguments
+    if len(own) != len(wanted) or read & {"locals", "eval"}:
+        return ""
+    unused = [ours for ours, theirs in zip(own, wanted, strict=True) if theirs in needed and ours not in read]
+    parts = list(ast.walk(function))
+    local = {p.arg for p in parts if isinstance(p, ast.arg)}
+    local |= {p.id for p in parts if isinstance(p, ast.Name) and isinstance(p.ctx, ast.Store)}
+    # A global of the student's own may be a constant. One of the handout's is data, which checks replace.
+    given = [cell.source for cell in homework.handout if cell.role == "given"]
+    assigned = ASSIGNED.findall("\n".join(code.cells.values() if unused else given))
+    harmless = {*local, *needed, *wanted, "rng", "grader"}
+    outside = read.intersection(re.findall(r"\w+", " ".join(assigned))) - harmless
+    outside -= {*(homework.callables if unused else homework.signatures)}
+    facts = [f"never uses its argument {' or '.join(unused)}"] * bool(unused)
+    facts += [f"reads the notebook's {', '.join(sorted(outside))}"] * bool(outside)
+    question = "Should it work on what it is passed instead?" if outside else "Where should that enter?"
+    return f"Your {name} {', and '.join(facts)}. {question}" if facts else ""
