@@ -8,14 +8,15 @@ from tests.classes import grade, small_class, with_written_points
 from tests.support import ROOT, Bundle, autograder, unzip
 
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each command would compile the harness again
+os.environ["OPENBLAS_NUM_THREADS"] = "1"  # idle threads spin, and other tests want the cores
 
 
 @pytest.fixture(scope="session", autouse=True)
 def _quick_starts(tmp_path_factory):
-    """JupyterLab brings this module along. It would add a second to each command that imports nbformat."""
-    (folder := tmp_path_factory.mktemp("hidden")).joinpath("rfc3987_syntax.py").write_text(
-        "raise ImportError"
-    )
+    """Optional modules that JupyterLab brings along. They would slow each command and kernel down."""
+    folder = tmp_path_factory.mktemp("hidden")
+    for name in ("rfc3987_syntax", "jedi", "debugpy"):
+        (folder / f"{name}.py").write_text("raise ImportError")
     os.environ["PYTHONPATH"] = str(folder)
 
 
@@ -33,8 +34,9 @@ def dist(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def bundle(dist):
-    return Bundle(dist / "naive-bayes" / "autograder.zip")
+def bundle(dist, tmp_path_factory):
+    """Zipped again without compression, since hundreds of commands unpack it."""
+    return Bundle(dist / "naive-bayes" / "autograder.zip").changed(tmp_path_factory.mktemp("bundle"))
 
 
 @pytest.fixture(scope="session")

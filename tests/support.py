@@ -66,8 +66,8 @@ def _bytecode(source):
         return Path(py_compile.compile(path, f"{path}c", invalidation_mode=checked)).read_bytes()
 
 
-def zipped(files):
-    with zipfile.ZipFile(content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+def zipped(files, compression=zipfile.ZIP_DEFLATED):
+    with zipfile.ZipFile(content := io.BytesIO(), "w", compression) as archive:
         for name, data in files.items():
             archive.writestr(name, data)
     return content.getvalue()
@@ -107,7 +107,7 @@ class Bundle:
         members[f"{FILES}/homework.json"] = json.dumps(homework)
         for name, change in (files or {}).items():
             members[f"{FILES}/{name}"] = change(members[f"{FILES}/{name}"])
-        (folder / "autograder.zip").write_bytes(zipped(members))
+        (folder / "autograder.zip").write_bytes(zipped(members, zipfile.ZIP_STORED))
         return Bundle(folder / "autograder.zip")
 
     def lay_out(self, root, files, metadata=None):

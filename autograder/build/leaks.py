@@ -47,12 +47,13 @@ def _secrets(assignment: Assignment) -> Iterator[tuple[str, ...]]:
             yield from ((f"the answer {name}", f"{name}={quote}{value}{quote}") for quote in "'\"")
     source = assignment.suites.get(True, "")
     lines, body = source.split("\n"), ast.parse(source).body
+    defined = {node: Statement(node, 0, "", [], 0).binds for node in body}
     for node in body:
         if isinstance(node, ast.FunctionDef) and node.name.startswith("test_"):
             first = node.body[-1 if len(node.body) == 1 else bool(ast.get_docstring(node))]
             # A public check may have the same body, and other inputs by its marks or its file's globals.
             reads = {*free_names(node), *(argument.arg for argument in node.args.args)}
-            inputs = [*node.decorator_list, *(other for other in body if reads & _defined_by(other))]
+            inputs = [*node.decorator_list, *(other for other in body if reads & defined[other])]
             passages = (ast.get_source_segment(source, part) or "" for part in inputs)
             yield (
                 f"the hidden check {node.name}",
@@ -74,10 +75,6 @@ def _code_of(function: ast.FunctionDef, text: str) -> Iterator[str]:
     for passage, shortest in [(whole, MIN_BODY), *((formula, MIN_FORMULA) for formula in formulas)]:
         if len(_squeezed(passage)) >= shortest:
             yield passage
-
-
-def _defined_by(node: ast.stmt) -> set[str]:
-    return Statement(node, 0, "", [], 0).binds
 
 
 def _hidden_variables(assignment: Assignment) -> list[str]:

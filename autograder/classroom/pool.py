@@ -82,10 +82,12 @@ _grader: UploadGrader | None = None
 
 def _grade_one(job: Job, task: Task) -> None:
     global _grader
-    if _grader is None:
+    if is_first := _grader is None:
         launcher = open_launcher(job.secrets)
         Finalize(None, launcher.close, exitpriority=0)
         _grader = job.grader(launcher)
-        gc.freeze()
+    assert _grader
     _grader.grade(task)
     gc.collect()  # a few objects in cycles hold each upload's arrays
+    if is_first:
+        gc.freeze()  # what was imported and cached for it stays

@@ -4,6 +4,7 @@ Entries are compressed one by one, so a run pays only for those that it reads.
 """
 
 import zlib
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -72,7 +73,9 @@ class Recording:
         recording._is_first = homework.format == 1
         for hidden in (False, True):
             if (path := recording_file(folder, homework, hidden)).exists():
-                recording._packed.update(wire.loads(path.read_bytes()))
+                with open(path, "rb") as file:
+                    stored = wire.receive(file)
+                recording._packed.update(stored if recording._is_first else _entries_in(*stored))
         return recording
 
     def get(self, key: str, kind: Any = Any) -> Any:
@@ -88,8 +91,13 @@ class Recording:
 
     def dump(self, hidden: bool) -> bytes:
         entries = {key: value for key, value in self._entries.items() if key.startswith("hidden/") == hidden}
-        packed = {key: zlib.compress(wire.dumps(_stored(value))) for key, value in entries.items()}
-        return wire.dumps({key: np.frombuffer(data, np.uint8) for key, data in packed.items()})
+        packed = [zlib.compress(wire.dumps(_stored(value))) for value in entries.values()]
+        starts = np.cumsum([0, *map(len, packed)])
+        return wire.dumps((list(entries), starts, np.frombuffer(b"".join(packed), np.uint8)))
+
+
+def _entries_in(keys: list[str], starts: np.ndarray, data: np.ndarray) -> dict[str, np.ndarray]:
+    return {key: data[start:end] for key, (start, end) in zip(keys, pairwise(starts.tolist()), strict=True)}
 
 
 def _with_text_keys(value: Any) -> Any:

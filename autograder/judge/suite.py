@@ -92,7 +92,8 @@ def importing_from(folder: Path) -> Iterator[None]:
     """Make `fixtures` and `reference` mean this folder's, whatever course was imported before."""
 
     def unload() -> dict[str, ModuleType]:
-        names = [name for name in sys.modules if name.partition(".")[0] in COURSE_PACKAGES]
+        candidates = (name for name in sys.modules if name.startswith(COURSE_PACKAGES))
+        names = [name for name in candidates if name.partition(".")[0] in COURSE_PACKAGES]
         return {name: sys.modules.pop(name) for name in names}
 
     before = unload()

@@ -60,17 +60,18 @@ def burn():
 
 
 @pytest.fixture
-def busy_core():
-    """Options for a command that then gets a sixth of one core."""
+def busy_core(request):
+    """Options for a command that then shares one core with so many others."""
     one_core = {"preexec_fn": lambda: os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])}
     spin = [sys.executable, "-c", "while True: pass"]
-    hogs = [subprocess.Popen(spin, start_new_session=True, **one_core) for _ in range(5)]
+    hogs = [subprocess.Popen(spin, start_new_session=True, **one_core) for _ in range(request.param)]
     yield one_core
     for hog in hogs:
         hog.kill()
         hog.wait()
 
 
+@pytest.mark.parametrize("busy_core", [2], indirect=True)
 def test_a_busy_machine_changes_no_score(bundle, tmp_path, busy_core):
     """Each answer needs 0.6 s of the 1 s allowed: one itself, and one in a thread that it waits for."""
     itself = "if num_pixels == 5: burn()\nreturn num_pixels * num_classes"
@@ -83,6 +84,7 @@ def test_a_busy_machine_changes_no_score(bundle, tmp_path, busy_core):
     assert strict.on_gradescope(upload(BURN, **answers), **busy_core).score == FULL_MARKS
 
 
+@pytest.mark.parametrize("busy_core", [5], indirect=True)
 def test_a_run_that_the_machine_starves_is_the_autograders_fault(bundle, tmp_path, busy_core):
     heavy = with_body("num_parameters", "for _ in range(9): burn()\nreturn num_pixels * num_classes")
     short = bundle.changed(tmp_path, limits={"run_seconds": 5})

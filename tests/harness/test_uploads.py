@@ -2,12 +2,14 @@
 
 import codecs
 import json
+import os
 import stat
 import zipfile
 
 import nbformat
 import pytest
 
+from autograder.build.zips import write_folder
 from autograder.grade.results import read_results
 from tests.support import FULL_MARKS, autograder, lost, upload, zipped
 from tools.synthetic import RIGHT, cells, filled_in, notebook, with_body
@@ -74,9 +76,29 @@ UPLOADS = {
 }
 
 
-@pytest.mark.parametrize("files", UPLOADS.values(), ids=UPLOADS)
-def test_same_result_as_the_clean_file(bundle, files):
-    results = bundle.on_both_routes(files, LC_ALL="C", PYTHONCOERCECLOCALE="0", PYTHONUTF8="0")
+@pytest.fixture(scope="module")
+def on_both_routes(bundle, tmp_path_factory):
+    """By name, an upload's results from run_autograder, with which those of `grade` must agree."""
+    folder, uploads = tmp_path_factory.mktemp("uploads"), UPLOADS | {n: f for n, (f, _) in REFUSED.items()}
+    rows = {name: f"upload-{number}" for number, name in enumerate(uploads)}
+    for name, files in uploads.items():
+        (folder / rows[name]).mkdir()
+        write_folder(folder / rows[name], files)
+    env = {**os.environ, "LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}
+    assert autograder("grade", bundle.path, *rows.values(), cwd=folder, env=env).returncode == 0
+
+    def results_of(name):
+        first = bundle.on_gradescope(uploads[name], env=env)
+        second = read_results(folder / "grades" / rows[name] / "results.json")
+        assert (first.output, first.question_scores()) == (second.output, second.question_scores())
+        return first
+
+    return results_of
+
+
+@pytest.mark.parametrize("name, files", UPLOADS.items(), ids=UPLOADS)
+def test_same_result_as_the_clean_file(on_both_routes, name, files):
+    results = on_both_routes(name)
     assert results.score == FULL_MARKS
     assert results.extra_data.file in files and f"Graded {results.extra_data.file}." in results.output
 
@@ -147,10 +169,10 @@ REFUSED = {
 }
 
 
-@pytest.mark.parametrize("files, cause", REFUSED.values(), ids=REFUSED)
-def test_refusal_names_the_cause(bundle, files, cause):
-    results = bundle.on_both_routes(files)
-    assert results.score == 0 and cause in results.output
+@pytest.mark.parametrize("name", REFUSED)
+def test_refusal_names_the_cause(on_both_routes, name):
+    results = on_both_routes(name)
+    assert results.score == 0 and REFUSED[name][1] in results.output
     assert results.extra_data.review and not results.extra_data.faulty
 
 
