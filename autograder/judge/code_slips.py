@@ -31,13 +31,17 @@ def last_definition(code: Code, name: str) -> str:
     return "".join(re.findall(pattern, "\n".join(code.cells.values()))[-1:]).rstrip()
 
 
-def slip_in_code(code: Code, homework: Homework, name: str, needed: Iterable[str] | None) -> str:
-    """`needed` are the arguments that every right answer reads, and the globals that the reference does."""
+def parsed_answer(code: Code, name: str) -> Definition | None:
     try:
         (answer,) = ast.parse(last_definition(code, name)).body
     except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return ""
-    if not isinstance(answer, Definition) or answer.decorator_list:
+        return None
+    return answer if isinstance(answer, Definition) and not answer.decorator_list else None
+
+
+def slip_in_code(code: Code, homework: Homework, name: str, needed: Iterable[str] | None) -> str:
+    """`needed` are the arguments that every right answer reads, and the globals that the reference does."""
+    if not (answer := parsed_answer(code, name)):
         return ""
     if isinstance(answer, ast.ClassDef):
         ignored = _ignored_by_method(answer)
@@ -62,6 +66,8 @@ def _odd_lines(answer: Definition) -> Iterator[str]:
                 yield f"`[row] * n` copies nothing. Are all rows of {ast.unparse(rows)} one and the same?"
             case ast.BinOp(ast.Constant(2), ast.BitXor()) | ast.BinOp(_, ast.BitXor(), ast.Constant(2)):
                 yield "In Python, ^ is not a power. Did you mean **?"
+            case ast.Return(ast.Call(ast.Attribute(owner, "sort"))) if ast.unparse(owner) != "np":
+                yield "`.sort()` sorts in place, and gives None. What do you return?"
             case ast.Expr(value) if _changes_nothing(value):
                 yield f"`{clip(ast.unparse(value), 60)}` changes nothing. Where is its value kept?"
 

@@ -39,4 +39,4 @@ ADVICE = {
 def explain_error(failures: Sequence[Evidence]) -> str:
     raised = [evidence.raised for evidence in failures if evidence.raised]
     fitting = (text for words, text in ADVICE.items() if all(re.search(words, error) for error in raised))
-    return next(fitting, "") if raised else ""
+    return next(fitting, "") if len(raised) == len(failures) else ""

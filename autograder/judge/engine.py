@@ -17,6 +17,7 @@ from autograder.judge.dialogue import Dialogue
 from autograder.judge.exam import Exam
 from autograder.judge.hints import Transcript, find_hint
 from autograder.judge.recording import Script
+from autograder.judge.repairs import Repairs
 from autograder.judge.retries import Attempt, Facts, most_telling, next_attempt
 from autograder.judge.running import Problem, run_check
 from autograder.judge.stand_ins import StandIns
@@ -42,6 +43,7 @@ class Judge:
         self.shown: dict[str, Verdict] = {}  # as a student may see them at once
         self.verdicts: dict[str, Verdict] = {}  # that count
         self._answers, self._solution = answers, solution
+        self._repairs = Repairs(exam, answers, solution)
         self._variables: dict[tuple[str, ...], Outcome] = {}  # by name, and what was replaced while loading
         self._results: dict[str, list[Verdict]] = {}
         self._failed: dict[str, Check] = {}
@@ -219,10 +221,12 @@ class Judge:
         """None goes to a verdict that an earlier function's mistake may have shaped."""
         failed = [self.verdicts[check.id] for check in checks if check.id in self._failed]
         failed = [v for v in failed if not (v.unanswered or v.blamed or v.kind in UNHINTED)]
-        for function, hidden in {(self.exam.subject(v.check), v.check.hidden) for v in failed}:
+        for function, hidden in dict.fromkeys((self.exam.subject(v.check), v.check.hidden) for v in failed):
             hint = None
             with suppress(Exception):  # it works on the submission's values, and is never worth a verdict
-                hint = find_hint(self.exam, function, self.transcript(function, hidden), self._answers.code)
+                transcript = self.transcript(function, hidden)
+                repair = partial(self._repairs.hint, function, [self.verdicts[id] for id in transcript])
+                hint = find_hint(self.exam, function, transcript, self._answers.code, repair)
             for verdict in failed:
                 if (self.exam.subject(verdict.check), verdict.check.hidden) == (function, hidden):
                     verdict.hint = hint

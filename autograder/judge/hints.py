@@ -37,16 +37,20 @@ def _recorded_mistakes(recording: Recording, suite: str, function: str) -> dict[
     return recording.get(f"{suite}/mistakes/{function}", dict[str, KnownMistake]) or {}
 
 
-def find_hint(exam: Exam, answer: str, transcript: Transcript, code: Callable[[], Code]) -> Hint | None:
+def find_hint(
+    exam: Exam, answer: str, transcript: Transcript, code: Callable[[], Code], repair: Callable[[], str]
+) -> Hint | None:
     """A mistake of the catalogue, or else what can be said of any answer."""
     matches = known_mistakes(exam.recording, answer, transcript)
     if matches:
         return matches[0] if len({hint.text for hint in matches}) == 1 else None
     failures = [evidence for evidence in transcript.values() if evidence]
     signature = exam.homework.signatures[answer]
-    text = slip_in_code(code(), exam.homework, answer, exam.recording.get(needed_key(answer)))
-    text = text or describe_shape(failures, signature.returns) or explain_error(failures)
-    text = text or describe(failures, signature.returns, answer if signature.is_variable else "the result")
+    if text := slip_in_code(code(), exam.homework, answer, exam.recording.get(needed_key(answer))):
+        return Hint(text)
+    label = answer if signature.is_variable else "the result"
+    fact = describe_shape(failures, signature.returns) or describe(failures, signature.returns, label)
+    text = f"{fact} {repair()}".strip() or explain_error(failures)
     return Hint(text) if text else None
 
 

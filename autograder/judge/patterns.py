@@ -88,7 +88,7 @@ def _blame(parts: list[Part]) -> str:
     wrong = [part for part in parts if not part.equals(np.asarray)]
     if len(wrong) != 1 or len(parts) == 1:
         return ""
-    return f"Only {wrong[0].label} is wrong, and the other parts are right. Which step does it alone take?"
+    return f"Only {wrong[0].label} is wrong, and the other parts are right."
 
 
 def _patterns(part: Part) -> Iterator[str]:
@@ -190,7 +190,7 @@ def _in_wrong_entries(part: Part) -> Iterator[str]:
         and all(not at[0] and at[1:].mean() > 0.6 for at in rows)
     ):
         first = f"{label.removeprefix('the ')}[0]"
-        yield f"{first} is right, and what follows is not. Does something carry over in a loop?"
+        yield f"{first} is right, and what follows is not. Is something of the first used for the others too?"
     if np.array_equal(ours, ours.round()) and len(ours) > 1 and len(set(theirs)) == 1 and len(set(ours)) > 1:
         yield f"Wherever {label} is wrong, it should be {show(theirs[0])}. Can your code ever give that?"
 

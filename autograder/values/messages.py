@@ -118,6 +118,7 @@ class Call(Message):
     report_changes: bool = False
     serial: int = 0  # with one, later outcomes tell when its arguments or its result have changed
     is_first: bool = False  # of its check: earlier handles are void
+    source: str = ""  # an edited definition of `name`, to try in its place
 
     @property
     def arguments(self) -> dict[int | str, Any]:

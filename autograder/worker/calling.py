@@ -9,7 +9,7 @@ import os
 import re
 import traceback
 from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from functools import partial
 from types import CodeType, FunctionType
 from typing import Any
@@ -20,6 +20,7 @@ from autograder.values import wire
 from autograder.values.arrays import clip
 from autograder.values.messages import Call, CallBack, Ending, Outcome, Response, StandIn
 from autograder.values.objects import kinds_of, write_back
+from autograder.worker.edited import contained, defined, only_computes
 from autograder.worker.figures import close_figures, open_figures
 from autograder.worker.objects import OPERATIONS, KeptObjects
 from autograder.worker.packages import Environment
@@ -58,6 +59,7 @@ class Caller:
         self.remarks: dict[str, str] = {}  # by name: why its last definition did not take
         self.kept: Namespace = {}  # variables, as they stood at their check cells
         self.objects = self.objects_class(namespace, call_back)
+        self._editable: dict[str, bool] = {}
         self._folder = os.getcwd() + os.sep
         self._figures: list[int] | None = None  # that were open before the first check
 
@@ -72,15 +74,21 @@ class Caller:
             is_variable = call.name not in self.functions
             if not (own is not None or call.name in self.namespace if is_variable else callable(own)):
                 return self.absent(call.name)
-        if call.operation == "read":
+        if call.source and not self._may_edit(call):
+            return Outcome("missing", problem="does more than compute.")
+        if call.operation == "read" and not call.source:
             outcome = read_variable(own)
             outcome.problem = outcome.problem and (self._why_undefined(call.name) or outcome.problem)
             return outcome
         before = {key: self._state(value) for key, value in call.arguments.items() if call.report_changes}
-        function: Any = OPERATIONS[call.operation] if call.operation else own
+        function: Any = own if call.operation in ("", "read") else OPERATIONS[call.operation]
         try:
-            with _replaced(self.namespace, own, stand_ins):
-                outcome = Outcome("returned", function(*call.args, **call.kwargs))
+            guard = contained(self.namespace) if call.source else nullcontext()
+            with _replaced(self.namespace, own, stand_ins), guard:
+                if call.source and function is own:
+                    function = defined(call.source, call.name, self.namespace)
+                value = function if call.operation == "read" else function(*call.args, **call.kwargs)
+                outcome = Outcome("returned", value)
         except KeyboardInterrupt:
             raise
         except BaseException as error:
@@ -89,6 +97,12 @@ class Caller:
         outcome.changed = {key: now[key] for key in before if self._state(now[key]) != before[key]}
         outcome.same_as = next((key for key in before if now[key] is outcome.value), None)
         return outcome
+
+    def _may_edit(self, call: Call) -> bool:
+        """The judge first sends the answer as it is, and no edit reaches further than that."""
+        if call.name not in self._editable:
+            self._editable[call.name] = only_computes(call.source, call.name, self.namespace)
+        return self._editable[call.name]
 
     def absent(self, name: str) -> Outcome:
         return Outcome("missing", problem=self._why_undefined(name) or self._missing(name))

@@ -69,6 +69,11 @@ def maximum_for_the_evidence(log_prior, log_conditionals):
     return joint - joint.max(axis=1, keepdims=True)
 
 
+@mistake("log_posterior", "p(x) is a sum over the classes. Does the prior enter its terms?")
+def evidence_without_prior(log_prior, log_conditionals):
+    return log_prior + log_conditionals - np.logaddexp.reduce(log_conditionals, axis=1, keepdims=True)
+
+
 @also_right("log_posterior")
 def shifted_by_the_maximum_in_float32(log_prior, log_conditionals):
     joint = (log_prior + log_conditionals).astype(np.float32)

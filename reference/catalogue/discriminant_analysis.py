@@ -72,6 +72,19 @@ def deviations_on_the_diagonal(features, labels, kind):
     return prior, means, np.sqrt(covariances) if kind == "diagonal" else covariances
 
 
+@mistake("fit_gda", "Is the shared covariance a sum over the classes, or an average?")
+def shared_as_a_sum(features, labels, kind):
+    prior, means, covariances = fit_gda(features, labels, kind)
+    if kind == "shared":
+        covariances[:] = fit_gda(features, labels)[2].sum(axis=0)
+    return prior, means, covariances
+
+
+@mistake("fit_gda", 'Does your result change when kind is "diagonal", spelt like that?')
+def diagonal_left_full(features, labels, kind):
+    return fit_gda(features, labels, "full" if kind == "diagonal" else kind)
+
+
 @also_right("fit_gda")
 def with_numpy_cov(features, labels, kind):
     classes = [features[labels == y] for y in np.unique(labels)]
@@ -135,6 +148,14 @@ def distance_without_half(features, mean, covariance):
 @mistake("gaussian_log_density", "Where in your quadratic form do the entries off the diagonal enter?")
 def only_variances_used(features, mean, covariance):
     return gaussian_log_density(features, mean, np.diag(np.diag(covariance)))
+
+
+@mistake(
+    "gaussian_log_density", "A product of all rows with all rows is N by N. Which of its entries do you need?"
+)
+def rows_of_all_pairs_summed(features, mean, covariance):
+    pairs = (features - mean) @ np.linalg.solve(covariance, (features - mean).T)
+    return gaussian_log_density(mean[None], mean, covariance) - pairs.sum(axis=1) / 2
 
 
 @also_right("gaussian_log_density")

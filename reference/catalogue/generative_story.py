@@ -8,6 +8,7 @@ from reference.generative_story import sample_diagonal, sample_full
 
 EQUIVALENT_MUTANTS = {"features = means[labels] - ": "Gaussian noise is symmetric about 0"}
 EXACT_SHARES = "Does the story fix how many examples each class gets, or draw a class for each?"
+OWN_LABEL = "Does row i of your features belong to label i?"
 
 
 def exact_labels(prior, n, rng):
@@ -59,6 +60,12 @@ def deviations_squared(prior, means, deviations, n, rng):
     return sample_diagonal(prior, means, deviations**2, n, rng)
 
 
+@mistake("sample_diagonal", OWN_LABEL)
+def features_stacked_by_class(prior, means, deviations, n, rng):
+    features, labels = sample_diagonal(prior, means, deviations, n, rng)
+    return features[labels.argsort()], labels
+
+
 @also_right("sample_diagonal")
 def one_example_at_a_time(prior, means, deviations, n, rng):
     labels = np.searchsorted(np.cumsum(prior), np.random.rand(n))
@@ -99,6 +106,18 @@ def exact_shares_of_correlated_pets(prior, means, covariances, n, rng):
 @mistake("sample_full", "Is the square root of each entry a square root of the matrix?")
 def root_of_each_entry(prior, means, covariances, n, rng):
     return with_factors(prior, means, np.sqrt(covariances), n, rng)
+
+
+@mistake("sample_full", OWN_LABEL)
+def correlated_features_stacked_by_class(prior, means, covariances, n, rng):
+    features, labels = sample_full(prior, means, covariances, n, rng)
+    return features[labels.argsort()], labels
+
+
+@mistake("sample_full", "Does the factor act on the mean too? In which order do you shift and mix?")
+def mean_added_before_the_factor(prior, means, covariances, n, rng):
+    mixed = (np.linalg.cholesky(covariances) @ means[..., None])[..., 0]
+    return sample_full(prior, mixed, covariances, n, rng)
 
 
 @also_right("sample_full")

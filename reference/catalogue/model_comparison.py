@@ -44,6 +44,11 @@ def the_other_class():
     return 0.0525 / (0.08 + 0.0525)
 
 
+@mistake("spam_posterior", "Those are the odds of spam. What must you divide by for a probability?")
+def odds():
+    return 0.08 / 0.0525
+
+
 @also_right("spam_posterior")
 def three_digits():
     return 0.604

@@ -408,6 +408,11 @@ def accuracy_as_a_percentage(predicted, labels):
     return 100 * np.mean(predicted == labels)
 
 
+@mistake("error_rate", "np.where returns a tuple of arrays. What is its length?")
+def length_of_the_tuple(predicted, labels):
+    return len(np.where(predicted != labels)) / len(labels)
+
+
 @also_right("error_rate")
 def one_minus_accuracy_in_an_array(predicted, labels):
     return np.array([1 - np.mean(predicted == labels, dtype=np.float32)])

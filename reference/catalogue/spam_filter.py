@@ -37,6 +37,11 @@ def vocabulary_sorted(emails, vocabulary):
     return encode_emails(emails, sorted(vocabulary))
 
 
+@mistake("encode_emails", "What do you get when you loop over a string, or make a set of it?")
+def characters_for_words(emails, vocabulary):
+    return [[word in set(email) for word in vocabulary] for email in emails]
+
+
 @also_right("encode_emails")
 def nested_lists_of_booleans(emails, vocabulary):
     return [[word in email.split(" ") for word in vocabulary] for email in emails]
@@ -181,6 +186,11 @@ def mean_over_words(features, prior, word_probs):
 )
 def present_and_absent_exchanged(features, prior, word_probs):
     return spam_probability(1 - features, prior, word_probs)
+
+
+@mistake("spam_probability", "Is the log of a sum the sum of the logs?")
+def words_chances_added(features, prior, word_probs):
+    return spam_share(prior * np.where(features[:, None], word_probs, 1 - word_probs).sum(axis=2))
 
 
 @also_right("spam_probability")

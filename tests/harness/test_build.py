@@ -211,7 +211,7 @@ BAD_YAML = [
     ),
     ("[standardize]", "standardize", "Expected a list"),
     ('{points: -0.5, text: "Too', '{points: 0.5, text: "Too', "in 1c it has from -2 to 0"),
-    ('-0.5, text: "Too', '-0.5, txt: "Too', "line 56: unknown key txt. Did you mean text?"),
+    ('-0.5, text: "Too', '-0.5, txt: "Too', "line 57: unknown key txt. Did you mean text?"),
     ("  3h:\n", "  3hh:\n", "there is no question 3hh. Did you mean 3h?"),
     ("id: 1b", "id: 1A", "the id 1a is used twice"),
     ("fixtures/draws.py", "reference/naive_bayes.py", "not a file under fixtures/"),

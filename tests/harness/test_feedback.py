@@ -106,7 +106,7 @@ def test_a_failed_check_hands_its_case_to_the_notebook(student_folder):
 def test_a_recognised_mistake_can_keep_a_share_but_no_other_wrong_answer(bundle, tmp_path):
     wrong = {
         "estimate_log_probs": counting("np.log(c / n)"),
-        "affine_mean": with_body("affine_mean", "return A @ (mean * c)"),
+        "affine_mean": with_body("affine_mean", "return np.sin(A @ mean) * c[0]"),
         "num_parameters": with_body("num_parameters", "return 7840"),
     }
     results = bundle.changed(tmp_path, mistake_share=0.5).grade(upload(**wrong))
@@ -137,9 +137,9 @@ def test_the_report_groups_unknown_mistakes_by_their_outputs(bundle, tmp_path):
 
 def test_an_unknown_mistake_gets_no_hint(bundle):
     odd = {
-        "estimate_log_probs": counting("np.log((c + smoothing / 2) / (n + 3))"),
-        "affine_mean": with_body("affine_mean", "return A @ (mean * c)"),
-        "num_parameters": with_body("num_parameters", "return num_pixels * num_classes**2 + 1"),
+        "estimate_log_probs": counting("np.log((c + np.sin(smoothing)) / (n + 3))"),
+        "affine_mean": with_body("affine_mean", "return np.sin(A @ mean) * c[0]"),
+        "num_parameters": with_body("num_parameters", "return num_pixels % 7 + num_classes**3"),
     }
     results = bundle.grade(upload(**odd))
     assert lost(results) == {"2a", "3a", "3c"} and not any(row.extra_data.hint for row in results.tests)

@@ -121,6 +121,7 @@ def test_an_ignored_argument_or_a_global_in_its_place_is_named(code, text):
         ("return (y ^ 2) + s", "^ is not a power"),
         ("return y ^ s", ""),
         ("y.reshape(s, 2)\n    return y", "`y.reshape(s, 2)` changes nothing"),
+        ("return [y, s].sort()", "gives None"),
         ("np.append(y, s)\n    return y", "changes nothing"),
         ("y.sort()\n    y.append(s)\n    np.log(y, out=y)\n    np.exp(y, y)\n    return y", ""),
     ],

@@ -124,6 +124,20 @@ def test_3a_independent_features(student):
     expect_story(student, sample, DIAGONAL, [[0, 5, -3], [1, 0, -2]])
 
 
+def expect_other_sizes(student, sampler, spreads):
+    """With more features than classes, and with fewer. `spreads` makes those of variance 1."""
+    for prior, size in ((np.array([0.3, 0.7]), 4), (PRIOR, 1)):
+        means = inputs.numbers(size, len(prior), size)
+        features, labels = sampler(prior, means, spreads(len(prior), size), 3_000, np.random.default_rng(335))
+        draws.expect_classes(student, labels, prior)
+        draws.expect_normal(student, (features - means[labels]).sum(axis=1), 0, size, "sums of deviations")
+
+
+def test_3a_other_sizes(student):
+    """Other numbers of classes and features"""
+    expect_other_sizes(student, student.sample_diagonal, lambda classes, size: np.ones((classes, size)))
+
+
 def test_3a_independent_examples(student):
     """Examples are independent"""
     draws.expect_random_counts(lambda rng: student.sample_diagonal(PRIOR, MEANS, DEVIATIONS, 400, rng)[1])
@@ -143,6 +157,11 @@ def test_3b_correlations(student):
     expect_story(
         student, sample, COVARIANCES, [[1, 1, 0], [1, -1, 0], [0, 1, 1], [0, 1, -1], [1, 0, 1], [1, 0, -1]]
     )
+
+
+def test_3b_other_sizes(student):
+    """Other numbers of classes and features"""
+    expect_other_sizes(student, student.sample_full, lambda classes, size: np.array([np.eye(size)] * classes))
 
 
 def test_3b_independent_examples(student):

@@ -66,7 +66,7 @@ def test_3b_points(student):
     table = pd.DataFrame({"b": [3.0, 1, 2], "a": [5.0, 4, 6], "c": [0.0, 9, 7]}, index=[2, 8, 50])
     axes = student.plot_curves(table)
     lines = [line.get_xydata().tolist() for line in axes.get_lines()]
-    student.expect(sorted(points for points in lines if len(points) == len(table)), name="the lines")
+    student.expect(sorted(points for points in lines if len(points) == len(table)), name="the lines' points")
     colours = {str(line.get_color()): line.get_xydata().tolist() for line in axes.get_lines()}
     assert axes.get_legend() is not None, "add a legend."
     for text, key in zip(axes.get_legend().get_texts(), axes.get_legend().get_lines(), strict=False):

@@ -14,7 +14,7 @@ def bowl(weights):
 
 def test_1a_is_a_probability(student):
     """It is a probability"""
-    assert 0 < student.spam_posterior < 1, "give a number between 0 and 1, not a percentage."
+    assert 0 < student.spam_posterior < 1, "a probability lies between 0 and 1."
 
 
 @pytest.mark.weight(2)
