@@ -71,10 +71,10 @@ def entangled() -> bytes:
     return synthetic.filled_in(solution(), {**synthetic.RIGHT, "num_parameters": using_data})
 
 
-def grading(folder: Path, size: int, *options: str) -> Command:
+def grading(folder: Path, size: int, handout: bytes | None) -> Command:
     folder.mkdir()
-    synthetic.write_canvas_zip(folder / "class.zip", solution(), size, seed=size)
-    words: list[str | Path] = [BIN / "autograder", "grade", DIST / "autograder.zip", "class.zip", *options]
+    synthetic.write_canvas_zip(folder / "class.zip", handout, size, seed=size)
+    words: list[str | Path] = [BIN / "autograder", "grade", DIST / "autograder.zip", "class.zip"]
     return Command(words, folder, partial(shutil.rmtree, folder / "grades", ignore_errors=True))
 
 
@@ -103,12 +103,14 @@ def against_rivals(scratch: Path, rounds: int) -> None:
             for row in json.loads((command.folder / "results/results.json").read_text())["tests"]
         )
         print(f"  {name:20}{total:5.0f} MB at the peak, {own:.0f} MB in its first process; score {score:g}")
-    whole_class = grading(scratch / "class", CLASS_SIZE)._replace(one_core=True)
+    plain = grading(scratch / "plain", CLASS_SIZE, None)._replace(one_core=True)
+    handouts = grading(scratch / "handouts", CLASS_SIZE, solution())._replace(one_core=True)
     pinned = {name: command._replace(one_core=True).seconds for name, command in commands.items()}
-    pinned["this autograder"] = lambda: whole_class.seconds() / CLASS_SIZE
-    compare(f"A class of {CLASS_SIZE} on one core, per submission", pinned, rounds // 2 + 1)
-
-    on_figures(scratch, pinned["this autograder"], commands["otter-grader"], rivals / "otter.zip")
+    pinned["this autograder"] = lambda: plain.seconds() / CLASS_SIZE
+    compare(f"A plain class of {CLASS_SIZE} on one core, per submission", pinned, rounds // 2 + 1)
+    on_figures(
+        scratch, lambda: handouts.seconds() / CLASS_SIZE, commands["otter-grader"], rivals / "otter.zip"
+    )
 
     student = scratch / "student"
     shutil.unpack_archive(DIST / "student.zip", student)
@@ -129,7 +131,7 @@ def on_figures(scratch: Path, whole_class: Callable[[], float], otter: Command, 
     planted = synthetic.planted_class(solution(), SAMPLE_SIZE, seed=CLASS_SIZE)
     sample = [p.content for p in planted if p.flaws is not None and b"os._exit" not in p.content]
     jobs = {"this autograder": whole_class, "otter-grader": lambda: statistics.fmean(map(otter_on, sample))}
-    compare(f"The same class, with otter on {len(sample)} of its notebooks and their figures", jobs, 1)
+    compare(f"A class of {CLASS_SIZE} handouts with figures, and otter on {len(sample)} of them", jobs, 1)
 
     write_folder(folder := scratch / "entangled", {f"{n}.ipynb": entangled() for n in range(SAMPLE_SIZE)})
     words: list[str | Path] = [BIN / "autograder", "grade", DIST / "autograder.zip", *folder.glob("*.ipynb")]
@@ -212,7 +214,7 @@ def the_rest(scratch: Path, sizes: list[int]) -> None:
         _, total, own = command.profile()
         print(f"  {name:28}{command.seconds():8.2f} s{total:6.0f} MB{own:6.0f} MB", flush=True)
     for size in sizes:
-        command = grading(scratch / f"class of {size}", size)
+        command = grading(scratch / f"class of {size}", size, solution())
         again = command._replace(prepare=lambda: None)
         for name, job in ((f"a class of {size}", command), ("  again: resume and report", again)):
             seconds, total, own = job.profile(interval=0.25)

@@ -163,8 +163,11 @@ class Planted(NamedTuple):
     flaws: list[Flaw] | None  # None if nothing can be graded
 
 
-def planted_class(solution: bytes, size: int, seed: int = 0) -> Iterator[Planted]:
-    """No two alike: about half are right, most others have a flaw or two, and some are not notebooks."""
+def planted_class(solution: bytes | None, size: int, seed: int = 0) -> Iterator[Planted]:
+    """No two alike: about half are right, most others have a flaw or two, and some are not notebooks.
+
+    They are copies of the handout, or without `solution` plain notebooks that hold the code alone.
+    """
     chance = random.Random(seed)
     for index in range(size):
         user, late = str(100_000 + index), "_LATE" * (chance.random() < 0.1)
@@ -174,7 +177,7 @@ def planted_class(solution: bytes, size: int, seed: int = 0) -> Iterator[Planted
         functions = {**RIGHT, **{flaw.function: flaw.source for flaw in flaws}}
         functions["affine_moments"] += f"\n\nSTUDENT = {index}"
         answer = f"Synthetic answer {index}. {_OPENINGS[index % 4]} {_ENDINGS[index % 3]}"
-        content = filled_in(solution, functions, {"1a": answer})
+        content = filled_in(solution, functions, {"1a": answer}) if solution else notebook(cells(**functions))
         match chance.randrange(40):
             case 0:
                 yield Planted(user, f"{stem}.ipynb", content[: len(content) // 2], None)
@@ -184,7 +187,7 @@ def planted_class(solution: bytes, size: int, seed: int = 0) -> Iterator[Planted
                 yield Planted(user, f"{stem}.ipynb", content, flaws)
 
 
-def write_canvas_zip(path: Path, solution: bytes, size: int, seed: int = 0) -> list[Planted]:
+def write_canvas_zip(path: Path, solution: bytes | None, size: int, seed: int = 0) -> list[Planted]:
     """Returns what was planted, without the contents."""
     planted = []
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
