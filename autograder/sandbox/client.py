@@ -113,7 +113,7 @@ class RemoteAnswers:
         return Code(self._cells, self._files, self._first_load.unreached if self._first_load else ())
 
     def begin_check(self, reading: Reading, fresh: bool, replaced: Replaced | None = None) -> bool:
-        """Returns whether earlier checks have run in the process that will answer."""
+        """Returns whether earlier checks may have changed the process that will answer."""
         replaced = replaced or {}
         if reading != self._reading or replaced.keys() != self._replaced.keys():
             self._end_worker()  # one at a time, since each may take all the memory
@@ -137,7 +137,8 @@ class RemoteAnswers:
             return Outcome("limit", problem=f"could not be run: {reason}.")
         if worker is None:
             return Lost("run").outcome(self._limits, seconds)
-        used, before, self._is_used = self._spent_in_check.get(call.name, 0), worker.watchdog.spent, True
+        used, before = self._spent_in_check.get(call.name, 0), worker.watchdog.spent
+        was_used, self._is_used = self._is_used, True
         try:
             with self._allowing(worker, seconds - used):
                 # While the notebook loads, a stand-in may call back into it, and needs its handles.
@@ -149,6 +150,7 @@ class RemoteAnswers:
                     )
                 worker.send(replace(call, stand_ins=list(stand_ins), is_first=is_first), link)
                 outcome = self._outcome(worker, stand_ins, link)
+            self._is_used = was_used or not outcome.is_pure
             if call.plain and link and link.resolved:  # a handle where data is wanted stands for nothing
                 outcome.value, outcome.changed = wire.copy((outcome.value, outcome.changed))
             return outcome

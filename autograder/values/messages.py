@@ -150,6 +150,7 @@ class Outcome(Message):
     raised: list[str] = []  # the exception's classes; its text is the value
     changed: dict[Any, Any] = {}  # on request, the arguments that the call changed, by position or name
     same_as: int | str | None = None  # on the same request, the argument that the result is
+    is_pure: bool = False  # the call can have changed nothing, so its process is as fresh as before
 
 
 class OverLimit(Message):

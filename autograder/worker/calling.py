@@ -20,10 +20,11 @@ from autograder.values import wire
 from autograder.values.arrays import clip
 from autograder.values.messages import Call, CallBack, Ending, Outcome, Response, StandIn
 from autograder.values.objects import kinds_of, write_back
-from autograder.worker.edited import contained, defined, only_computes
+from autograder.worker.edited import compiled, contained, defined
 from autograder.worker.figures import close_figures, open_figures
 from autograder.worker.objects import OPERATIONS, KeptObjects
 from autograder.worker.packages import Environment
+from autograder.worker.purity import Purity
 from autograder.worker.statements import place
 from autograder.worker.variables import read_variable
 
@@ -101,7 +102,8 @@ class Caller:
     def _may_edit(self, call: Call) -> bool:
         """The judge first sends the answer as it is, and no edit reaches further than that."""
         if call.name not in self._editable:
-            self._editable[call.name] = only_computes(call.source, call.name, self.namespace)
+            code, is_class = compiled(call.source), call.source.startswith("class")
+            self._editable[call.name] = Purity(self.namespace).of_code(code, is_class)
         return self._editable[call.name]
 
     def absent(self, name: str) -> Outcome:

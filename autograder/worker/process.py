@@ -40,6 +40,7 @@ from autograder.worker.otter_stand_in import install_otter, paused_at, seed_cell
 from autograder.worker.output import captured
 from autograder.worker.packages import Environment
 from autograder.worker.plan import Plan
+from autograder.worker.purity import Purity
 from autograder.worker.rescue import Rescue, could_mend, forgive_own_modules
 from autograder.worker.shell import Commands, fresh_namespace
 from autograder.worker.statements import IDS_PER_CELL, Statement, read_cell
@@ -53,6 +54,7 @@ FIRST_CELLS_END = "import Grader\n\ngrader = Grader(handout_folder)"
 class Worker:
     _request: Load
     _caller: Caller
+    _purity: Purity | None = None  # only in a fork
 
     def __init__(self, requests: int, replies: int) -> None:
         self._requests = open(requests, "rb", buffering=0)  # noqa: SIM115
@@ -176,6 +178,7 @@ class Worker:
         if child == 0:
             after_fork()
             random.setstate(state)  # a fork reseeds it from the system
+            self._purity = Purity(self._caller.namespace)
             self._serve()
             os._exit(DISMISSED)
         code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
@@ -189,6 +192,7 @@ class Worker:
 
     def _answer(self, call: Call) -> None:
         process, running = os.getpid(), left_running()
+        is_pure = self._purity is not None and self._purity.of_call(call)
         stand_ins = {name: partial(self._stand_in, name) for name in call.stand_ins}
         with captured(self._request.output_characters, with_errors=not self._request.otter) as sink:
             if call.is_first:
@@ -196,7 +200,7 @@ class Worker:
             outcome = self._caller.call(call, stand_ins)
         if os.getpid() != process:
             os._exit(0)  # the student forked, and only one process may answer
-        outcome.printed, outcome.littered = sink.text(), left_running() > running
+        outcome.printed, outcome.littered, outcome.is_pure = sink.text(), left_running() > running, is_pure
         try:
             pieces = messages.encode(
                 outcome, self._request.result_bytes, None if call.plain else self._objects

@@ -174,3 +174,22 @@ def test_a_random_answer_gets_the_same_feedback_every_time(bundle):
     body = "import random\nreturn np.random.default_rng().random(len(A)) + random.random() + hash('a') % 9"
     files = upload(affine_mean=with_body("affine_mean", body))
     assert feedback(bundle.on_gradescope(files), "2a") == feedback(bundle.with_grade(files), "2a")
+
+
+@pytest.mark.parametrize(
+    "before, spoiling",
+    [
+        ("TWO = [2]", "TWO.clear()"),
+        ("TWO = [2]\ndef spoil(): TWO.clear()", "spoil()"),
+        ("TWO = [2]\ndef spoil(two=TWO): two.clear()", "spoil()"),
+        ("TWO = [2]\ndef spoil(): pass\nspoil.two = TWO", "spoil.two.clear()"),
+        ("TWO = [2]\nspoil = TWO.clear", "spoil()"),
+        ("TWO = [2]\nBOTH = (1, TWO)", "BOTH[1].clear()"),
+        ("TWO = [2]\nimport sys", "sys.modules['__main__'].TWO.clear()"),
+        ("TWO = [2]", "np.sqrt = np.exp"),
+    ],
+)
+def test_an_answer_that_only_looks_pure_spoils_no_other(bundle, before, spoiling):
+    spoiler = with_body("affine_moments", f"{spoiling}\nreturn a * mean + b, a * a * variance")
+    reader = with_body("num_parameters", "return num_pixels * num_classes * np.sqrt(TWO[0] * 2) / 2")
+    assert bundle.grade(upload(before, affine_moments=spoiler, num_parameters=reader)).score == FULL_MARKS
