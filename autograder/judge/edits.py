@@ -70,10 +70,11 @@ def edited(source: str, edits: Sequence[Edit]) -> str:
 
 def _parts(answer: ast.AST) -> Iterator[ast.AST]:
     """All that computes, the outer parts first."""
-    for function in (node for node in ast.walk(answer) if isinstance(node, ast.FunctionDef)):
-        for part in (part for statement in function.body for part in ast.walk(statement)):
-            if isinstance(getattr(part, "ctx", ast.Load()), ast.Load):
-                yield part
+    functions = (node for node in ast.walk(answer) if isinstance(node, ast.FunctionDef))
+    statements = (line for each in functions for line in each.body if not isinstance(line, ast.FunctionDef))
+    for part in (part for statement in statements for part in ast.walk(statement)):
+        if isinstance(getattr(part, "ctx", ast.Load()), ast.Load):
+            yield part
 
 
 def _outside_exponents(answer: ast.AST) -> list[ast.AST]:
@@ -83,7 +84,7 @@ def _outside_exponents(answer: ast.AST) -> list[ast.AST]:
     return [node for node in _parts(answer) if node not in exponents]
 
 
-def _own_names(answer: ast.AST) -> list[str]:
+def own_names(answer: ast.AST) -> list[str]:
     arguments = [node.arg for node in ast.walk(answer) if isinstance(node, ast.arg) and node.arg != "self"]
     stored = (n.id for n in ast.walk(answer) if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store))
     return list(dict.fromkeys([*arguments, *stored]))
@@ -99,7 +100,7 @@ def _rewrites(answer: ast.AST) -> Iterator[tuple[Hashable, Edit]]:
 
 
 def _other_names(answer: ast.AST) -> Iterator[tuple[Hashable, Edit]]:
-    names = _own_names(answer)
+    names = own_names(answer)
     for node in _outside_exponents(answer):
         if isinstance(node, ast.Name) and node.id in names:
             for name in (name for name in names if name != node.id):
@@ -107,7 +108,7 @@ def _other_names(answer: ast.AST) -> Iterator[tuple[Hashable, Edit]]:
 
 
 def _more_steps(answer: ast.AST, is_well_tested: bool) -> Iterator[tuple[Hashable, Edit]]:
-    names = _own_names(answer)
+    names = own_names(answer)
     values = [
         node
         for node in _parts(answer)
@@ -183,6 +184,8 @@ def _other_calls(call: ast.Call) -> Iterator[Change]:
         return f"{_text(call.func)}({', '.join([*arguments, *kept])})"
 
     if any(ast.unparse(call.func).rpartition(".")[2] in kind for kind in REDUCTIONS):
+        if "keepdims" not in words:
+            yield text(*args, "keepdims=True"), "Does its result line up with the array that it came from?"
         for axis in ("None", "0", "1", "1, keepdims=True"):
             yield text(*args, f"axis={axis}", without="axis"), AXIS
     for name in filter(None, words):

@@ -88,7 +88,7 @@ def _blame(parts: list[Part]) -> str:
     wrong = [part for part in parts if not part.equals(np.asarray)]
     if len(wrong) != 1 or len(parts) == 1:
         return ""
-    return f"Only {wrong[0].label} is wrong, and the other parts are right."
+    return f"In these checks, only {wrong[0].label} is wrong."
 
 
 def _patterns(part: Part) -> Iterator[str]:

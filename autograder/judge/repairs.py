@@ -10,9 +10,9 @@ import numpy as np
 from msgspec.structs import replace
 
 from autograder.judge.answers import Answers
-from autograder.judge.code_slips import parsed_answer
+from autograder.judge.code_slips import Definition, names_read, parsed_answer
 from autograder.judge.dialogue import Dialogue
-from autograder.judge.edits import Edit, candidates, edited
+from autograder.judge.edits import Edit, candidates, edited, own_names
 from autograder.judge.exam import Exam
 from autograder.judge.running import run_check
 from autograder.judge.stand_ins import StandIns
@@ -21,7 +21,7 @@ from autograder.judge.suite import Check
 from autograder.judge.verdict import Verdict
 from autograder.values.arrays import clip
 from autograder.values.link import Link
-from autograder.values.messages import Call, Outcome
+from autograder.values.messages import Call, Code, Outcome
 
 MAX_CANDIDATES, MAX_CHARACTERS = 500, 3000
 RUN_SHARE, CALL_SECONDS = 0.01, 2  # of the run's time for all searches, and for one call
@@ -43,9 +43,10 @@ class Repairs:
     def hint(self, name: str, verdicts: Sequence[Verdict]) -> str:
         """`verdicts` are those of the answer's checks that the hint may rest on."""
         failed = [verdict for verdict in verdicts if not verdict.passed]
-        answer = parsed_answer(self._answers.code(), name)
+        answer = parsed_answer(code := self._answers.code(), name)
         if not answer or any(verdict.kind not in ("wrong", "raised", "undefined") for verdict in failed):
             return ""
+        _take_in_helpers(answer, code, {*self._exam.homework.signatures})
         self._deadline = time.monotonic() + self._seconds_left
         try:
             return self._search(name, ast.unparse(answer), failed, verdicts)
@@ -97,6 +98,15 @@ class Repairs:
         if kinds - {"returned", "raised", "undefined", "stub"}:
             raise _GiveUp
         return passed
+
+
+def _take_in_helpers(answer: Definition, code: Code, known: set[str]) -> None:
+    """As local functions they can be edited too, and the notebook keeps its own."""
+    while isinstance(answer, ast.FunctionDef) and (names := names_read([answer]) - known):
+        known |= names
+        for name in sorted(names.difference(own_names(answer))):
+            if isinstance(helper := parsed_answer(code, name), ast.FunctionDef):
+                answer.body.insert(0, helper)
 
 
 def _is_small(argument: object) -> bool:

@@ -56,9 +56,7 @@ def test_a_pattern_is_described_only_if_it_holds_in_every_failed_check(text):
 
 def test_one_wrong_part_is_named():
     expected = [(table, table.sum(0)) for table in TABLES]
-    assert described([(t, np.sin(s)) for t, s in expected], expected, ("a", "b")).startswith(
-        "Only b is wrong"
-    )
+    assert described([(t, np.sin(s)) for t, s in expected], expected, ("a", "b")).endswith("only b is wrong.")
 
 
 @pytest.mark.parametrize(

@@ -82,6 +82,18 @@ def test_in_a_live_notebook_the_search_is_silent_and_keeps_the_definition(live, 
     assert namespace["affine_mean"](np.eye(1), np.array([2]), np.array([3])) == 6
 
 
+def test_a_slip_in_a_helper_of_a_helper(live):
+    helpers = "def moved(x, by):\n    return x - by\ndef mapped(A, x, by):\n    return A @ moved(x, by)\n"
+    hint, namespace = live(helpers + with_body("affine_mean", "y = mapped(A, mean, c)\nreturn y"))
+    assert "`x - by` in `return x - by`" in hint and namespace["moved"](3, 1) == 2
+
+
+def test_a_missing_keepdims_is_not_taken_for_another_axis():
+    source = "def f(x):\n    return x - x.sum(axis=1)"
+    questions = [e.question for (e, *_) in candidates(ast.parse(source), True) if "keepdims" in e.text]
+    assert "line up" in questions[0]
+
+
 @pytest.mark.parametrize(
     "line",
     [
