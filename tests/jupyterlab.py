@@ -41,13 +41,18 @@ def serve(root, private, settings=SETTINGS):
         "--port=0",
         "--LabApp.extension_manager=readonly",
     ]
+
+    def announcement():
+        """The file is made before it is written."""
+        return "".join(path.read_text() for path in private.glob("JUPYTER_RUNTIME_DIR/jpserver-*.json"))
+
     with open(private / "log", "w") as log:
         server = subprocess.Popen(
             [sys.executable, "-m", "jupyterlab", *options], cwd=root, env=env, stderr=log
         )
     try:
-        wait_until(lambda: "is running at" in (private / "log").read_text())
-        facts = json.loads(next(private.glob("JUPYTER_RUNTIME_DIR/jpserver-*.json")).read_text())
+        wait_until(lambda: announcement().endswith("}"))
+        facts = json.loads(announcement())
         yield facts["url"], facts["token"]
     finally:
         server.terminate()
