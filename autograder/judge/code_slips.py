@@ -27,7 +27,7 @@ def names_read(nodes: Iterable[ast.AST]) -> set[str]:
 
 def last_definition(code: Code, name: str) -> str:
     """Found as text, since a notebook with magics would take IPython to read."""
-    pattern = rf"(?m)^(?:@.*\n)*(?:(?:def|class) +{name}\b|{name} *=(?!=)).*(?:\n(?:[ \t)\]}}#].*)?$)*"
+    pattern = rf"(?m)^(?:@.*\n)?(?:(?:def|class) +{name}\b|{name} *=(?!=)).*(?:\n(?:[ \t)\]}}#].*)?$)*"
     return "".join(re.findall(pattern, "\n".join(code.cells.values()))[-1:]).rstrip()
 
 

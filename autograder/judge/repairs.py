@@ -1,6 +1,7 @@
 """Find the place at which one small change makes a wrong answer pass. It gives a hint, never a point."""
 
 import ast
+import re
 import time
 from collections.abc import Sequence
 from contextlib import suppress
@@ -9,6 +10,7 @@ from itertools import islice
 import numpy as np
 from msgspec.structs import replace
 
+from autograder.homework import Homework
 from autograder.judge.answers import Answers
 from autograder.judge.code_slips import Definition, names_read, parsed_answer
 from autograder.judge.dialogue import Dialogue
@@ -23,7 +25,8 @@ from autograder.values.arrays import clip
 from autograder.values.link import Link
 from autograder.values.messages import Call, Code, Outcome
 
-MAX_CANDIDATES, MAX_CHARACTERS = 500, 3000
+FUNCTION = re.compile(r"(?m)^def +(\w+)")
+MAX_CANDIDATES, MAX_CHARACTERS, MAX_HELPERS = 500, 3000, 5
 RUN_SHARE, CALL_SECONDS = 0.01, 2  # of the run's time for all searches, and for one call
 SMALL = 2000  # an edit may square a length, and a live notebook has no limit on memory
 WELL_TESTED = 3  # checks
@@ -46,7 +49,7 @@ class Repairs:
         answer = parsed_answer(code := self._answers.code(), name)
         if not answer or any(verdict.kind not in ("wrong", "raised", "undefined") for verdict in failed):
             return ""
-        _take_in_helpers(answer, code, {*self._exam.homework.signatures})
+        _take_in_helpers(answer, code, self._exam.homework)
         self._deadline = time.monotonic() + self._seconds_left
         try:
             return self._search(name, ast.unparse(answer), failed, verdicts)
@@ -100,13 +103,16 @@ class Repairs:
         return passed
 
 
-def _take_in_helpers(answer: Definition, code: Code, known: set[str]) -> None:
+def _take_in_helpers(answer: Definition, code: Code, homework: Homework) -> None:
     """As local functions they can be edited too, and the notebook keeps its own."""
-    while isinstance(answer, ast.FunctionDef) and (names := names_read([answer]) - known):
-        known |= names
-        for name in sorted(names.difference(own_names(answer))):
-            if isinstance(helper := parsed_answer(code, name), ast.FunctionDef):
-                answer.body.insert(0, helper)
+    given = FUNCTION.findall("\n".join(cell.source for cell in homework.handout))
+    others = {*FUNCTION.findall("\n".join(code.cells.values()))}.difference(given, homework.signatures)
+    for _ in range(MAX_HELPERS if isinstance(answer, ast.FunctionDef) else 0):
+        if not (called := others.intersection(names_read([answer])).difference(own_names(answer))):
+            break
+        others.remove(name := min(called))
+        if helper := parsed_answer(code, name):
+            answer.body.insert(0, helper)
 
 
 def _is_small(argument: object) -> bool:

@@ -18,7 +18,7 @@ PROMPT_LEFT = re.compile(
     r"|_?Type your answer here, replacing this text\._?"  # otter's
 )
 OTTER_BEGIN, OTTER_END = "<!-- BEGIN QUESTION -->", "<!-- END QUESTION -->"  # around a manual question
-COMMENT = re.compile(r"(?m)(?:^|\s)(#.*\w.*)$")
+COMMENT = re.compile(r"(?m)(?:^|\s)(#.*)")
 QUESTION_HEADING = re.compile(r"\s*#{1,6} +(?:Question +|Q(?=\d))?(\w+)\b", re.IGNORECASE)
 GRADER_CALL = re.compile(r"""^grader\.\w+\((?:"[^"\n]*"|'[^'\n]*')?\);?[ \t]*$""", re.MULTILINE)
 
@@ -134,7 +134,7 @@ def _contents(cell: Cell, text: str, origin: Origin | None, homework: Homework) 
         # Where a derivation is asked for, it may be in the comments.
         is_asked = "answer" in written_questions(homework).get(origin.cell.question or "", ())
         comments = set(COMMENT.findall(text)).difference(COMMENT.findall(origin.cell.source))
-        if cell.has_outputs() or (is_asked and comments):
+        if cell.has_outputs() or (is_asked and re.search(r"\w", "".join(comments))):
             yield "function", text
     elif split_wording(cell, text, origin.cell, homework).own or (role == "figure" and cell.has_outputs()):
         yield "code", text

@@ -53,7 +53,7 @@ class _Candidate:
                     self.blocks[defined[1] or defined[2]] = block
         self.functions = set(re.findall(r"\bdef +(\w+)", self.text))
         for name in homework.variables:  # which may be set beside another, or inside a loop
-            setting = re.findall(rf"(?m)^(?:[\w \t,()]*[ \t,(])?{name}\b[\w ,()]*=(?!=).*", self.text)
+            setting = re.findall(rf"(?m)^(?=[\w \t,()]*=(?!=))(?:[^=\n]*[ \t,(])?{name}\b.*", self.text)
             if setting and _is_stub(self.blocks.get(name, f"{name} = ...")):
                 self.blocks[name] = setting[-1]
         self.parts: dict[str, list[str]] = {}  # other files that hold answers, each with their names

@@ -12,18 +12,22 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
+from msgspec.structs import replace
 
 from autograder.build.assignment import Assignment
 from autograder.classroom.answers_html import answers_html
+from autograder.classroom.upload_grader import IMPORTED
 from autograder.errors import Failure, Refusal
-from autograder.homework import MB
+from autograder.homework import MB, Question
 from autograder.judge import frequency
+from autograder.judge.code_slips import last_definition
 from autograder.read.markup import from_markdown
 from autograder.read.maths import Maths
 from autograder.read.submission import choose
 from autograder.read.upload import stage
 from autograder.values import compare, wire
 from autograder.values.forms import conform
+from autograder.values.messages import Code
 from autograder.worker.statements import read_cell
 from fixtures import inputs
 from tests.support import ROOT, upload, zipped
@@ -33,6 +37,7 @@ seeded = settings(
     derandomize=True, database=None, deadline=None, max_examples=300, suppress_health_check=list(HealthCheck)
 )
 HOMEWORK = Assignment(ROOT, "naive-bayes").homework
+CROSSING = Question("9", "A variable", variables=("crossing",))
 NOTEBOOK = upload()["hw.ipynb"]
 
 numeric_arrays = arrays.arrays(
@@ -166,6 +171,18 @@ def test_any_upload_is_read_or_refused(file):
             submission = choose(folder, stage({source.name: source}, folder, HOMEWORK.limits), HOMEWORK)
             json.dumps(answers_html(submission, HOMEWORK), ensure_ascii=False).encode()
         assert set(Path(scratch).iterdir()) == {source, folder}
+
+
+@pytest.mark.parametrize(
+    "start, unit", [("import ", "a"), ("", "# "), ("", "@\n"), ("", "crossing "), ("", "def a():1\n")]
+)
+def test_long_runs_of_one_thing_are_read(start, unit, tmp_path):
+    """A pattern that tried each start again would take hours on these."""
+    code = {"id": "1a-stub-1", "cell_type": "code", "source": start + unit * (600_000 // len(unit)) + "!"}
+    (tmp_path / "hw.ipynb").write_text(json.dumps({"cells": [code]}))
+    submission = choose(tmp_path, ["hw.ipynb"], replace(HOMEWORK, questions=(*HOMEWORK.questions, CROSSING)))
+    assert not submission.attempted and "Blank" in answers_html(submission, HOMEWORK)["1a"]
+    assert not IMPORTED.findall(code["source"]) and not last_definition(Code(submission.cells), "predict")
 
 
 @seeded

@@ -20,6 +20,7 @@ from autograder.read.upload import READ_ERRORS
 DOWNLOAD_NAME = re.compile(r"(?i)\bsubmissions\b|^gradebook_|_export$")
 DATE = re.compile(r"20[2-9]\d([01]\d[0-3]\d)?")
 SHOWN = 3
+MAX_NAME = 1000  # no system gives a longer one, and a zip may hold one that takes minutes to match
 
 
 class Arguments:
@@ -166,8 +167,10 @@ def _absolute(path: Path) -> Path:
 
 def _by_system(files: list[File], known: Container[str]) -> tuple[list[Upload], list[File]]:
     """The uploads, and the files that are part of none. Canvas is last, since its names say least."""
-    readings = [moodle_uploads(files), blackboard_uploads(files, known), canvas_uploads(files)]
-    return min(readings, key=lambda reading: len(reading[1]))
+    named = [file for file in files if len(file.name) <= MAX_NAME]
+    readings = [moodle_uploads(named), blackboard_uploads(named, known), canvas_uploads(named)]
+    uploads, others = min(readings, key=lambda reading: len(reading[1]))
+    return uploads, others + [file for file in files if len(file.name) > MAX_NAME]
 
 
 def _from(path: Path, uploads: list[Upload]) -> list[Upload]:
