@@ -6,10 +6,10 @@ from html import escape
 from pathlib import Path
 from xml.etree import ElementTree
 
-from autograder.homework import Homework
+from autograder.homework import Homework, Question
 from autograder.judge.wording import printable
 from autograder.read.answers import titles, written_questions
-from autograder.read.document import Answer, read_document
+from autograder.read.document import Answer, read_document, read_question
 from autograder.read.notebook import parse_cells
 from autograder.read.submission import SHOWN_NAMES, Submission
 
@@ -41,6 +41,10 @@ def model_answers_html(notebook: bytes, homework: Homework) -> dict[str, str]:
         read_document(parse_cells(notebook, "The solution"), homework, lambda name: None) if notebook else {}
     )
     return {question: _html(answer) for question, answer in answers.items()}
+
+
+def question_html(homework: Homework, question: Question) -> str:
+    return _html(wording) if len((wording := read_question(homework, question)).body) else ""
 
 
 def _html(answer: Answer) -> str:

@@ -14,8 +14,8 @@ from xml.etree.ElementTree import Element
 
 from msgspec import Raw
 
-from autograder.homework import Homework
-from autograder.read.answers import GENERAL, Entry, file_cells, titles, written_questions
+from autograder.homework import Homework, Question
+from autograder.read.answers import GENERAL, Entry, Kind, file_cells, titles, written_questions
 from autograder.read.macros import DEFINING
 from autograder.read.markup import element, from_html, from_markdown, gap
 from autograder.read.maths import Maths
@@ -69,6 +69,16 @@ def read_document(cells: list[Cell], homework: Homework, find_file: FindFile) ->
         if writer.answer.is_blank:
             writer.answer.body[:] = [part for part in writer.answer.body if part.get("class") != "given"]
     return {question: writer.answer for question, writer in writers.items() if len(writer.answer.body)}
+
+
+def read_question(homework: Homework, question: Question) -> Answer:
+    """The handout's own words, below its heading."""
+    writer = _Writer(Maths(), lambda name: None)
+    for cell in (cell for cell in homework.handout if cell.role == "text"):
+        text = re.sub(rf"^### {re.escape(question.heading)}.*", "", cell.source)
+        kind: Kind = "markdown" if cell.question == question.id else "question"
+        writer.add(Entry(question.id, kind, text, Cell("markdown")))
+    return writer.answer
 
 
 def sections(homework: Homework, answers: dict[str, Answer]) -> Iterator[tuple[str, str, str, Answer]]:

@@ -39,6 +39,8 @@ def test_from_a_canvas_zip_to_the_gradebook_file(graded_class, marked_bundle, so
             "#answer"
         )
         assert "Expectation is linear" in page.inner_text("#model") and "bell" not in page.content()
+        press(page, "q")
+        assert page.locator("#wording math").first.is_visible() and "1a." not in page.inner_text("#wording")
         press(page, "0", "Enter")
         go_to(page, "The mean is")
         press(page, "2", "c", "Say more, please.", "Enter")

@@ -5,6 +5,7 @@ import zipfile
 
 import pytest
 
+from autograder.classroom.answers_html import question_html
 from autograder.grade.bundle import read_homework
 from tests.support import Bundle, autograder, lost, with_otter
 from tools.otter_assignments import cell, notebook
@@ -115,6 +116,8 @@ def test_manual_questions_are_there_to_mark(built, tmp_path):
         ("q2", 1, 0),
         ("how", 0, 2),
     ]
+    wording = question_html(read_homework(dist / "autograder.zip"), questions[1])
+    assert "Why?" in wording and "QUESTION" not in wording
     changes = {"_Type your answer": "It is *symmetric*.", "...": "while busy: wait()"}
     (tmp_path / "one.ipynb").write_bytes(handed_in(dist, **changes))
     (tmp_path / "blank.ipynb").write_bytes(handed_in(dist))

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 import msgspec
 from flask import Blueprint, Response, abort, g, request
 
+from autograder.classroom.answers_html import question_html
 from autograder.classroom.gradebook.book import Gradebook
 from autograder.classroom.gradebook.folder import RESULTS
 from autograder.classroom.gradebook.records import Student
@@ -33,9 +34,10 @@ class _Opening(msgspec.Struct):
 
 @views.get("/")
 def page(name: str) -> str:
-    question, model = _question(name), g.session.model_answer(name)
+    question = _question(name)
     g.session.ranks(name)
-    return render("marking/question.html", book=g.book, root=g.root, question=question, model=model)
+    texts = {"wording": question_html(g.book.homework, question), "model": g.session.model_answer(name)}
+    return render("marking/question.html", book=g.book, root=g.root, question=question, **texts)
 
 
 @views.post("/open")

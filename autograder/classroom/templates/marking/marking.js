@@ -226,6 +226,7 @@ const KEYS = {
   r: () => enqueue(editRubric),
   p: () => edit("points"),
   c: () => edit("comment"),
+  q: () => toggleOpen("wording"),
   m: () => toggleOpen("model"),
   v: () => toggleOpen("verdicts"),
   n: () => ((showsNames = !showsNames), show(state)),
