@@ -3,15 +3,12 @@
 The worker and a live notebook both answer through here, which is why their verdicts agree.
 """
 
-import itertools
 import linecache
 import os
 import re
 import traceback
-from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import ExitStack, contextmanager, nullcontext
-from functools import partial
-from types import CodeType, FunctionType
+from collections.abc import Callable, Collection, Mapping
+from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
@@ -19,12 +16,13 @@ import numpy as np
 from autograder.values import wire
 from autograder.values.arrays import clip
 from autograder.values.messages import Call, CallBack, Ending, Outcome, Response, StandIn
-from autograder.values.objects import kinds_of, write_back
+from autograder.values.objects import kinds_of
 from autograder.worker.edited import compiled, contained, defined
 from autograder.worker.figures import close_figures, open_figures
 from autograder.worker.objects import OPERATIONS, KeptObjects
 from autograder.worker.packages import Environment
 from autograder.worker.purity import Purity
+from autograder.worker.standing_in import FORWARDING, replaced
 from autograder.worker.statements import place
 from autograder.worker.variables import read_variable
 
@@ -85,7 +83,7 @@ class Caller:
         function: Any = own if call.operation in ("", "read") else OPERATIONS[call.operation]
         try:
             guard = contained(self.namespace) if call.source else nullcontext()
-            with _replaced(self.namespace, own, stand_ins), guard:
+            with replaced(self.namespace, own, stand_ins), guard:
                 if call.source and function is own:
                     function = defined(call.source, call.name, self.namespace)
                 value = function if call.operation == "read" else function(*call.args, **call.kwargs)
@@ -143,7 +141,7 @@ class Caller:
             is_helper = file.startswith(self._folder) and not (
                 "-packages" in file or file.startswith(HARNESS)
             )
-            if (frame.f_globals is self.namespace and frame.f_code is not _forward.__code__) or is_helper:
+            if (frame.f_globals is self.namespace and file != FORWARDING) or is_helper:
                 places[f"  {place(file, line)}: {clip(linecache.getline(file, line).strip())}"] = None
         return "\n".join([summary, *list(places)[-SHOWN_FRAMES:]])
 
@@ -173,47 +171,3 @@ def is_out_of_memory(error: BaseException | None) -> bool:
             break
         error = error.__cause__
     return error is not None
-
-
-@contextmanager
-def _replaced(namespace: Namespace, caller: Any, stand_ins: Mapping[str, StandIn]) -> Iterator[None]:
-    """Route calls of the given functions to their stand-ins, in the notebook and in the caller's module."""
-    scopes = [namespace]
-    if getattr(caller, "__globals__", namespace) is not namespace:
-        scopes.append(caller.__globals__)
-    with ExitStack() as undo:
-        for scope, name in itertools.product(scopes, stand_ins):
-            own: Any = scope.get(name)
-            if isinstance(own, FunctionType) and not own.__closure__:
-                # In place, since other names may hold it too: an alias, a default argument, a partial.
-                original = FunctionType(own.__code__, own.__globals__, name, own.__defaults__)
-                original.__kwdefaults__ = own.__kwdefaults__
-                undo.callback(_rewrite, own, own.__code__, own.__kwdefaults__)
-                _rewrite(own, _forward.__code__, {"_target": standing_in(name, stand_ins[name], original)})
-            else:
-                undo.callback(
-                    partial(scope.pop, name, None) if own is None else partial(scope.update, {name: own})
-                )
-                scope[name] = standing_in(name, stand_ins[name], own)
-        yield
-
-
-def _forward(*args: Any, _target: Callable[..., Any], **kwargs: Any) -> Any:
-    return _target(*args, **kwargs)
-
-
-def _rewrite(function: FunctionType, code: CodeType, keyword_defaults: dict[str, Any] | None) -> None:
-    function.__code__, function.__kwdefaults__ = code, keyword_defaults
-
-
-def standing_in(name: str, stand_in: StandIn, own: Any) -> Callable[..., Any]:
-    def answered(*args: Any, **kwargs: Any) -> Any:
-        if result := stand_in(args, kwargs):
-            for key, changed in result[1].items() if result[1:] else ():
-                write_back(args[key] if isinstance(key, int) else kwargs[key], changed)
-            return result[0]
-        if own is None:
-            raise NameError(f"name {name!r} is not defined", name=name)
-        return own(*args, **kwargs)
-
-    return answered

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from autograder.values.messages import StandIn
-from autograder.worker.calling import Caller, standing_in
+from autograder.worker.calling import Caller
+from autograder.worker.standing_in import standing_in
 from autograder.worker.statements import Statement
 from autograder.worker.variables import checked_in, keep_variables, snapshot
 
