@@ -17,14 +17,16 @@ from autograder.build.unchecked_parts import Results, free_unchecked_parts
 from autograder.catalogue import Entry
 from autograder.errors import BuildFailed, UsageError
 from autograder.judge import frequency
-from autograder.judge.dialogue import part_of
+from autograder.judge.answers import is_large
+from autograder.judge.dialogue import Dialogue, part_of
 from autograder.judge.exam import Exam
 from autograder.judge.recording import Recording, Script
 from autograder.judge.running import run_check
-from autograder.judge.student import UnknownName
+from autograder.judge.student import Student, UnknownName
 from autograder.judge.suite import Check
 from autograder.values import compare
 from autograder.values.forms import ANY
+from autograder.values.messages import Call
 
 
 def record(assignment: Assignment) -> Exam:
@@ -43,6 +45,7 @@ def record(assignment: Assignment) -> Exam:
             script.accepted or script.statistical or re.search("assert|fail|raise|forbid|expect", source)
         ):
             raise BuildFailed(f"The check {check.id} cannot fail on a wrong value: add student.expect(...).")
+        script.repeats = _repeats(assignment, check, script, spy.asked)
         if any(part_of(call, exam.homework) is not call for call in spy.asked):
             with suppress(Exception):  # the check rests on having all of its input
                 script.on_part = _record_check(assignment, exam, check, on_part=True)[0]
@@ -94,6 +97,17 @@ def _record_check(assignment: Assignment, exam: Exam, check: Check, on_part: boo
             if seen.name != script.subject and seen.can_stand_in:
                 exam.recording.put(seen.key, exam.recording.get(seen.key) or (seen.result,))
     return script, spy
+
+
+def _repeats(assignment: Assignment, check: Check, script: Script, calls: list[Call]) -> bool:
+    """A question may ask for state. And a right answer with a cache prints, or calls back, only once."""
+    has_functions = any(callable(value) for call in calls for value in call.arguments.values())
+    if script.operations or script.prints or has_functions or any(map(is_large, calls)):
+        return False
+    with suppress(Exception), running_course_code(assignment.course), closing(Spy(assignment)) as spy:
+        students = (Student(Dialogue(assignment.homework, spy.ask, script), spy.code) for _ in range(2))
+        return not any(run_check(check, student) for student in students)
+    return False
 
 
 def _keep_variables_secret(

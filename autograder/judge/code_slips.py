@@ -9,6 +9,8 @@ from autograder.values.arrays import clip
 from autograder.values.messages import Code
 
 ASSIGNED = re.compile(r"(?m)^(\w+(?:, *\w+)*) *=(?!=)")
+FUNCTION = re.compile(r"(?m)^def +(\w+)")
+MAX_HELPERS = 5
 # Methods and numpy functions that give a new value, and change nothing.
 PURE = frozenset("log exp sqrt reshape astype transpose flatten ravel concatenate lower strip".split())  # noqa: SIM905
 
@@ -37,6 +39,24 @@ def parsed_answer(code: Code, name: str) -> Definition | None:
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return None
     return answer if isinstance(answer, Definition) and not answer.decorator_list else None
+
+
+def own_names(answer: ast.AST) -> list[str]:
+    arguments = [node.arg for node in ast.walk(answer) if isinstance(node, ast.arg) and node.arg != "self"]
+    stored = (n.id for n in ast.walk(answer) if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store))
+    return list(dict.fromkeys([*arguments, *stored]))
+
+
+def helpers_of(answer: Definition, code: Code, homework: Homework) -> list[Definition]:
+    """The student's own functions that it calls, directly or not."""
+    given = FUNCTION.findall("\n".join(cell.source for cell in homework.handout))
+    others = {*FUNCTION.findall("\n".join(code.cells.values()))}.difference(given, homework.signatures)
+    found = [answer]
+    for _ in range(MAX_HELPERS):
+        if called := others.intersection(names_read(found)).difference(*map(own_names, found)):
+            others.remove(name := min(called))
+            found += filter(None, [parsed_answer(code, name)])
+    return found[1:]
 
 
 def slip_in_code(code: Code, homework: Homework, name: str, needed: Iterable[str] | None) -> str:

@@ -5,6 +5,8 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from typing import Any, NamedTuple
 
+from autograder.judge.code_slips import own_names
+
 # Each operator's sign, and the signs that are typed in its place.
 OPERATORS: dict[type, tuple[str, ...]] = {
     ast.Add: ("+", "-", "*"),
@@ -84,12 +86,6 @@ def _outside_exponents(answer: ast.AST) -> list[ast.AST]:
     return [node for node in _parts(answer) if node not in exponents]
 
 
-def own_names(answer: ast.AST) -> list[str]:
-    arguments = [node.arg for node in ast.walk(answer) if isinstance(node, ast.arg) and node.arg != "self"]
-    stored = (n.id for n in ast.walk(answer) if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store))
-    return list(dict.fromkeys([*arguments, *stored]))
-
-
 def _rewrites(answer: ast.AST) -> Iterator[tuple[Hashable, Edit]]:
     for node in _parts(answer):
         shape = " ".join(
@@ -144,6 +140,9 @@ def _changes(node: ast.AST) -> Iterator[Change]:
         case ast.Compare(left, [op], [right]):
             for other in OPERATORS.get(type(op), ())[1:]:
                 yield f"{_text(left)} {other} {_text(right)}", "Is that the right comparison?"
+        case ast.BoolOp(op, [first, second]):
+            yield from ((_text(first), EXTRA), (_text(second), EXTRA))
+            yield f"{_text(first)} {'or' if isinstance(op, ast.And) else 'and'} {_text(second)}", OPERATOR
         case ast.UnaryOp(_, inner) | ast.Attribute(inner, "T"):
             yield _text(inner), EXTRA
         case ast.Attribute(owner, name):

@@ -18,7 +18,7 @@ from autograder.judge.exam import Exam
 from autograder.judge.hints import Transcript, find_hint
 from autograder.judge.recording import Script
 from autograder.judge.repairs import Repairs
-from autograder.judge.retries import Attempt, Facts, most_telling, next_attempt
+from autograder.judge.retries import MISTAKES, Attempt, Facts, most_telling, next_attempt
 from autograder.judge.running import Problem, run_check
 from autograder.judge.stand_ins import StandIns
 from autograder.judge.student import Evidence, Student
@@ -31,6 +31,10 @@ from autograder.values.messages import Call, Outcome, StandIn
 SHARED_SECONDS = 2  # in a process that other checks have used, where a failure does not count
 BRIEF_SHARE = 0.05  # of a time limit, for a function that has waited it out once
 UNHINTED = ("stub", "missing", "cut off", "fault")
+KEEPS_STATE = (
+    "This check passes once, and fails when it is run again. Does your code keep something from one call "
+    "to the next, in a global or a default argument?"
+)
 FAULT = (
     "The autograder itself failed in this check. That is not a verdict on your answer: "
     "please tell your instructor."
@@ -140,13 +144,14 @@ class Judge:
         if verdict.passed or verdict.fault:
             del self._failed[check.id]
 
-    def begin(self, result: Verdict) -> Student:
+    def begin(self, result: Verdict, is_repeat: bool = False) -> Student:
         """The fixture for one attempt at a check. What happens is noted in `result`."""
         check, attempt, answers = result.check, result.attempt, self._answers
         if self._solution:
             self._solution.begin_check("quick", fresh=False)
         stand_ins = StandIns(self.exam, result, self._solution, answers.uses)
-        result.shared = answers.begin_check(attempt.reading, check.id in self._results, stand_ins.replaced)
+        fresh = check.id in self._results and not is_repeat
+        result.shared = answers.begin_check(attempt.reading, fresh, stand_ins.replaced)
         ask = partial(self._ask, result, stand_ins)
         return Student(
             Dialogue(self.exam.homework, ask, self.exam.script(check), attempt.on_part), answers.code
@@ -176,7 +181,16 @@ class Judge:
         return result
 
     def _find_problem(self, result: Verdict) -> Problem | None:
-        return run_check(result.check, self.begin(result))
+        """If it failed after other calls and passes alone, the answer's own state may be the cause."""
+        check, earlier = result.check, self._results.get(result.check.id, [])
+        problem = run_check(check, self.begin(result))
+        was_spoilt = any(tried.shared and tried.kind in MISTAKES for tried in earlier)
+        if problem or not (was_spoilt and self.exam.script(check).repeats):
+            return problem
+        again = run_check(check, self.begin(replace(result), is_repeat=True))
+        if again and again.kind in MISTAKES:
+            return again._replace(message=f"{again.message}\n{KEEPS_STATE}")
+        return None
 
     def _ask(self, result: Verdict, stand_ins: StandIns, call: Call, link: Link) -> Outcome:
         if outcome := stand_ins.answer_for_check(call):

@@ -50,6 +50,7 @@ class Script(Struct):
     scaled: list[int] = []  # each `expect` whose small numbers are truly small, and not what rounding left
     subject: str = ""  # the answer under test: the last of its question's that the check uses
     reaches: list[str] = []  # every answer that the check rests on
+    repeats: bool = False  # it is on plain functions, and passes a second time in one process
     statistical: int = 0  # calls of `expect_frequency`
     on_part: "Script | None" = None  # the same on part of its large input, if the check allows that
 

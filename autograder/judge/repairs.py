@@ -1,7 +1,6 @@
 """Find the place at which one small change makes a wrong answer pass. It gives a hint, never a point."""
 
 import ast
-import re
 import time
 from collections.abc import Sequence
 from contextlib import suppress
@@ -10,12 +9,12 @@ from itertools import islice
 import numpy as np
 from msgspec.structs import replace
 
-from autograder.homework import Homework
 from autograder.judge.answers import Answers
-from autograder.judge.code_slips import Definition, names_read, parsed_answer
+from autograder.judge.code_slips import helpers_of, parsed_answer
 from autograder.judge.dialogue import Dialogue
-from autograder.judge.edits import Edit, candidates, edited, own_names
+from autograder.judge.edits import Edit, candidates, edited
 from autograder.judge.exam import Exam
+from autograder.judge.retries import MISTAKES
 from autograder.judge.running import run_check
 from autograder.judge.stand_ins import StandIns
 from autograder.judge.student import Student
@@ -23,10 +22,9 @@ from autograder.judge.suite import Check
 from autograder.judge.verdict import Verdict
 from autograder.values.arrays import clip
 from autograder.values.link import Link
-from autograder.values.messages import Call, Code, Outcome
+from autograder.values.messages import Call, Outcome
 
-FUNCTION = re.compile(r"(?m)^def +(\w+)")
-MAX_CANDIDATES, MAX_CHARACTERS, MAX_HELPERS = 500, 3000, 5
+MAX_CANDIDATES, MAX_CHARACTERS = 500, 3000
 RUN_SHARE, CALL_SECONDS = 0.01, 2  # of the run's time for all searches, and for one call
 SMALL = 2000  # an edit may square a length, and a live notebook has no limit on memory
 WELL_TESTED = 3  # checks
@@ -47,9 +45,10 @@ class Repairs:
         """`verdicts` are those of the answer's checks that the hint may rest on."""
         failed = [verdict for verdict in verdicts if not verdict.passed]
         answer = parsed_answer(code := self._answers.code(), name)
-        if not answer or any(verdict.kind not in ("wrong", "raised", "undefined") for verdict in failed):
+        if not answer or any(verdict.kind not in MISTAKES for verdict in failed):
             return ""
-        _take_in_helpers(answer, code, self._exam.homework)
+        if isinstance(answer, ast.FunctionDef):  # as local functions these can be edited too
+            answer.body[:0] = helpers_of(answer, code, self._exam.homework)
         self._deadline = time.monotonic() + self._seconds_left
         try:
             return self._search(name, ast.unparse(answer), failed, verdicts)
@@ -101,18 +100,6 @@ class Repairs:
         if kinds - {"returned", "raised", "undefined", "stub"}:
             raise _GiveUp
         return passed
-
-
-def _take_in_helpers(answer: Definition, code: Code, homework: Homework) -> None:
-    """As local functions they can be edited too, and the notebook keeps its own."""
-    given = FUNCTION.findall("\n".join(cell.source for cell in homework.handout))
-    others = {*FUNCTION.findall("\n".join(code.cells.values()))}.difference(given, homework.signatures)
-    for _ in range(MAX_HELPERS if isinstance(answer, ast.FunctionDef) else 0):
-        if not (called := others.intersection(names_read([answer])).difference(own_names(answer))):
-            break
-        others.remove(name := min(called))
-        if helper := parsed_answer(code, name):
-            answer.body.insert(0, helper)
 
 
 def _is_small(argument: object) -> bool:

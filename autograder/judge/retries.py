@@ -10,6 +10,7 @@ from autograder.values.messages import Ending, Reading
 
 Kind = Ending | Literal["passed", "wrong", "fault"]
 
+MISTAKES = ("wrong", "raised", "undefined")  # the answer ran to an end of its own
 # No rescue mends these in a settled notebook. An error or a crash may come of memory that scratch work took.
 OWN_FAULTS = ("wrong", "stub", "time")
 READINGS: tuple[Reading, ...] = ("quick", "jupyter", "rescue")

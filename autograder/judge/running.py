@@ -8,7 +8,7 @@ import numpy as np
 
 from autograder.errors import Failure
 from autograder.judge.dialogue import Dialogue, Turn
-from autograder.judge.retries import Kind
+from autograder.judge.retries import MISTAKES, Kind
 from autograder.judge.student import BrokenRule, Evidence, Progress, Student, Unmet, progress_of
 from autograder.judge.suite import Check
 from autograder.values import wire
@@ -90,7 +90,7 @@ def problem_of(error: BaseException, student: Student, blame_answer: bool = True
 def _with_case(problem: Problem, turn: Turn, dialogue: Dialogue) -> Problem:
     evidence, case = problem.evidence, None
     has_case = dialogue.homework.format > 1  # in the student's own copy of the harness
-    if has_case and not turn.call.operation and problem.kind in ("wrong", "raised", "undefined"):
+    if has_case and not turn.call.operation and problem.kind in MISTAKES:
         names = dialogue.homework.signatures[turn.call.name].arguments
         arguments = {**dict(zip(names, turn.call.args, strict=False)), **turn.call.kwargs}
         if evidence.case:  # the check may have compared something made from the result

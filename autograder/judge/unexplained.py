@@ -7,8 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from autograder.judge.code_slips import last_definition
+from autograder.homework import Homework
+from autograder.judge.code_slips import helpers_of, last_definition, parsed_answer
 from autograder.judge.engine import Judge
+from autograder.judge.retries import MISTAKES
 from autograder.judge.student import Evidence
 from autograder.judge.verdict import Verdict
 from autograder.judge.wording import printable
@@ -32,12 +34,19 @@ def unexplained(judge: Judge, code: Code) -> Iterator[Unexplained]:
     for answer in dict.fromkeys(judge.exam.subject(verdict.check) for verdict in failed):
         own = [verdict for verdict in failed if judge.exam.subject(verdict.check) == answer]
         is_explained = any((v.hint and v.hint.mistake) or v.blamed for v in own)
-        if not is_explained and any(verdict.kind in ("wrong", "raised", "undefined") for verdict in own):
+        if not is_explained and any(verdict.kind in MISTAKES for verdict in own):
             outputs = sorted((v.check.id, e.key, _outcome(v, e)) for v in own if (e := v.evidence))
-            text = printable(clip(last_definition(code, answer), MAX_CODE))
+            text = _example(code, judge.exam.homework, answer, own[0].message)
             yield Unexplained(
                 own[0].check.question.id, answer, f"{zlib.crc32(ascii(outputs).encode()):x}", text
             )
+
+
+def _example(code: Code, homework: Homework, answer: str, message: str) -> str:
+    helpers = helpers_of(parsed, code, homework) if (parsed := parsed_answer(code, answer)) else []
+    text = "\n\n".join(last_definition(code, name) for name in (answer, *(each.name for each in helpers)))
+    failure = clip(message.partition("\n")[0])
+    return text and printable(f"# {failure}\n{clip(text, MAX_CODE)}")
 
 
 def _outcome(verdict: Verdict, evidence: Evidence) -> int | str:

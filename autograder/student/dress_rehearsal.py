@@ -49,7 +49,8 @@ def differences(
         questions = list(dict.fromkeys(verdict.check.question.id for verdict in better))
         yield (
             f"The upload does better than this notebook in {', '.join(questions)}. Have you run those cells "
-            f"since you last changed them? Here, {questions[0]} says:\n{better[0].message}"
+            "since you last changed them? Does your code keep something from an earlier call? "
+            f"Here, {questions[0]} says:\n{better[0].message}"
         )
 
 

@@ -65,6 +65,8 @@ def conform(value: Any, form: Form, label: str = "the result", names: Sequence[s
     if kind in ("table", "series"):
         return table_of(value, 2 if kind == "table" else 1, label)
     array = as_array(value)
+    if array is not None and array.ndim and kind_of(array) == "text" != kind:
+        raise Failure(f"{entry_name(label, array.shape, 0)} is {noun(array.flat[0])}, expected a number.")
     if array is None or (array.size and (kind_of(array) == "text") != (kind == "text")):
         raise Failure(f"{label} is {noun(value)}, expected {_wanted(kind, shape)}.")
     if not _fits(array.shape, shape):

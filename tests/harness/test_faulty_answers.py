@@ -84,6 +84,16 @@ def test_state_changed_in_one_check_stays_there(bundle):
     assert bundle.grade(upload(affine_moments=vandal)).score == FULL_MARKS
 
 
+@pytest.mark.parametrize("before, default", [("total = [0]", ""), ("", ", total=[0]")])
+def test_an_answer_that_is_right_only_at_its_first_call_loses_points(bundle, before, default):
+    adding = f"def affine_covariance(A, covariance, c{default}):\n"
+    adding += "    total.append(A @ covariance @ A.T)\n    return "
+    results = bundle.grade(upload(before, affine_covariance=adding + "total[-1]"))
+    assert results.score == FULL_MARKS
+    results = bundle.grade(upload(before, affine_covariance=adding + "np.vstack(total[1:])"))
+    assert lost(results) == {"2b"} and "from one call to the next" in feedback(results, "2b")
+
+
 def test_state_that_makes_a_later_answer_loop_or_crash_costs_nothing(bundle):
     body = "global standardize, sample_normal\nstandardize = lambda *_: sum(range(10**13))\n"
     body += "sample_normal = lambda *_: __import__('os').abort()\nreturn a * mean + b, a * a * variance"

@@ -1,12 +1,15 @@
 """Failures teach, and a mistake costs once."""
 
+import functools
 import re
 
 import nbformat
+import numpy as np
 import pytest
 from bs4 import BeautifulSoup
 
 from autograder.build.zips import write_folder
+from autograder.worker.standing_in import replaced
 from tests.support import FULL_MARKS, autograder, feedback, lost, run_in_kernel, upload
 from tools.synthetic import IMPORTS, RIGHT, notebook, with_body
 
@@ -119,11 +122,11 @@ def test_the_report_groups_unknown_mistakes_by_their_outputs(bundle, tmp_path):
     bodies = [
         "return A @ (mean * c)",
         "return (A * c) @ mean  # <b>",
-        "return A @ (mean - c * c)",
+        "return A @ moved(mean, c)\ndef moved(x, c): return x - c * c",
         "return A @ mean + c",
     ]
     files = {
-        f"s{n}.ipynb": upload(affine_mean=with_body("affine_mean", b))["hw.ipynb"]
+        f"s{n}.ipynb": upload(affine_mean=with_body("affine_mean", b).replace("    def", "def"))["hw.ipynb"]
         for n, b in enumerate(bodies)
     }
     write_folder(tmp_path, files)
@@ -131,7 +134,8 @@ def test_the_report_groups_unknown_mistakes_by_their_outputs(bundle, tmp_path):
     rows = BeautifulSoup((tmp_path / "grades/report.html").read_text(), "html.parser").select(
         "#unexplained-table pre"
     )
-    assert [row.text.split("\n")[-1].strip() for row in rows] == [bodies[0], bodies[2]]
+    assert [row.text.split("\n")[-1].strip() for row in rows] == [bodies[0], bodies[2].split("\n")[1]]
+    assert rows[0].text.startswith("# affine_mean: result[1] is -6, expected 3")
     assert rows[0].find_previous("td", "number").text.startswith("2")
 
 
@@ -166,13 +170,24 @@ def test_a_stand_in_takes_the_students_own_arguments(bundle):
     assert lost(results) == {"3d"}
 
 
-@pytest.mark.parametrize(
-    "other_name", ["scores = log_likelihoods", "scores = __import__('functools').partial(log_likelihoods)"]
-)
-def test_a_mistake_costs_once_under_any_name(bundle, other_name):
-    calling = f"{other_name}\n" + RIGHT["predict_map"].replace("log_likelihoods", "scores")
-    wrong = with_body("log_likelihoods", "return np.ones((len(images), 10))")
-    assert lost(bundle.grade(upload(log_likelihoods=wrong, predict_map=calling))) == {"3d"}
+WRAPPING = "import functools\ndef wrapped(f): return functools.wraps(f)(lambda *args: f(*args))"
+
+
+@pytest.mark.parametrize("other_name", ["log_likelihoods", "functools.partial(log_likelihoods)"])
+@pytest.mark.parametrize("decorator", ["", "@wrapped\n", "@functools.singledispatch\n"])
+def test_a_mistake_costs_once_under_any_name(bundle, other_name, decorator):
+    calling = f"scores = {other_name}\n" + RIGHT["predict_map"].replace("log_likelihoods", "scores")
+    wrong = decorator + with_body("log_likelihoods", "return np.ones((len(images), 10))")
+    assert lost(bundle.grade(upload(before=[WRAPPING], log_likelihoods=wrong, predict_map=calling))) == {"3d"}
+
+
+@pytest.mark.parametrize("decorator", [functools.cache, np.vectorize])
+def test_a_stand_in_reaches_inside_a_wrapper_and_leaves_nothing_there(decorator):
+    namespace = {"double": (held := decorator(lambda x: 3 * x))}
+    assert held(2) == 6
+    with replaced(namespace, None, {"double": lambda args, kwargs: (2 * args[0],)}):
+        assert held(2) == namespace["double"](2) == 4
+    assert held(2) == 6 and namespace["double"] is held
 
 
 def test_a_function_under_test_is_never_replaced(bundle):

@@ -88,6 +88,13 @@ def test_a_slip_in_a_helper_of_a_helper(live):
     assert "`x - by` in `return x - by`" in hint and namespace["moved"](3, 1) == 2
 
 
+def test_a_condition_with_a_clause_too_many(live):
+    hint, _ = live(
+        with_body("affine_mean", "if len(A) and not len(c):\n    return A @ (mean + c)\nreturn mean")
+    )
+    assert "`len(A) and (not len(c))`" in hint and "Does all of that belong there?" in hint
+
+
 def test_a_missing_keepdims_is_not_taken_for_another_axis():
     source = "def f(x):\n    return x - x.sum(axis=1)"
     questions = [e.question for (e, *_) in candidates(ast.parse(source), True) if "keepdims" in e.text]

@@ -20,6 +20,7 @@ questions:
   - {id: 3a, points: 4, title: A small chance, functions: [all_heads]}
   - {id: 3b, points: 4, title: What is left, functions: [centred_mean]}
   - {id: 4a, points: 4, title: Text, functions: [chant]}
+  - {id: 5a, points: 4, title: State, functions: [ticket]}
 """
 REFERENCE = """import numpy as np
 import pandas as pd
@@ -42,6 +43,12 @@ def centred_mean(x):
 
 def chant(word):
     return word * 100
+
+taken = []
+
+def ticket():
+    taken.append(0)
+    return len(taken)
 """
 PUBLIC = """import numpy as np
 import pandas as pd
@@ -71,6 +78,10 @@ class TestRounding:
 @quietly
 def test_4a_long(student):
     student.expect(student.chant("ab "))
+
+@pytest.mark.parametrize("count", [1, 2])
+def test_5a_from_the_start(student, count):
+    student.expect([student.ticket() for _ in range(count)])
 """
 HIDDEN = """def test_1b_more(student):
     student.expect(student.commonest([7, 7, 2]))
@@ -118,8 +129,8 @@ def graded(built, *answers):
 
 def test_methods_and_decorated_checks_count_and_what_is_left_out_is_said(built):
     course, printed = built
-    assert [row.number for row in graded(built).tests][-5:] == ["3a.1", "3a.2", "3b.1", "3b.2", "4a.1"]
-    assert "9 passed" in run(BIN / "pytest", "-k", "not draft", cwd=course).stdout
+    assert [row.number for row in graded(built).tests][-7:-2] == ["3a.1", "3a.2", "3b.1", "3b.2", "4a.1"]
+    assert "11 passed" in run(BIN / "pytest", "-k", "not draft", cwd=course).stdout
     assert "test_small_draft.py" in printed and "timeout to 16 minutes" in printed
 
 
@@ -131,7 +142,7 @@ def test_right_answers_in_other_forms(built):
         "def all_heads(n): return np.float32(1 / 2**n)",
         "def centred_mean(x): return np.mean(np.float32(x) - np.float32(x).mean())",
     )
-    assert results.score == 24
+    assert results.score == 28
 
 
 def test_wrong_answers_that_look_right(built):
@@ -142,7 +153,7 @@ def test_wrong_answers_that_look_right(built):
         "def all_heads(n): return 0",
         "def chant(word): return word * 100 + 'rubbish'",
     )
-    assert results.question_scores() == {"1a": 0, "1b": 4, "2a": 0, "3a": 0, "3b": 4, "4a": 0}
+    assert results.question_scores() == {"1a": 0, "1b": 4, "2a": 0, "3a": 0, "3b": 4, "4a": 0, "5a": 4}
     assert "the result['min'] in row 'a' is 2, expected 1" in feedback(results, "2a")
     assert feedback(results, "1b").count("correct counts") == 2
 

@@ -151,6 +151,11 @@ def test_values_compare_by_meaning(received, expected, message):
     assert message in judged(received, expected) and bool(message) == bool(judged(received, expected))
 
 
+def test_text_in_place_of_numbers_is_called_text():
+    with pytest.raises(Failure, match=r"result\[0\] is the text '1.5', expected a number"):
+        conform(["1.5", "2"], ["real", (2,)])
+
+
 def test_a_dict_in_a_check_compares_by_key_too():
     assert agree({"a": 1, "b": 2}, {"b": 2, "a": 1}, SCALED)
     assert not agree({"a": 1, "b": 2}, {"b": 1, "a": 2}, SCALED)
