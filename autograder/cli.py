@@ -11,6 +11,20 @@ from pathlib import Path
 
 from autograder import __version__
 from autograder.errors import BuildFailed, UsageError
+lazy from autograder.build.assignment import Assignment, homework_names, master_notebooks
+lazy from autograder.build.audit import audit, table
+lazy from autograder.build.builder import build
+lazy from autograder.build.collected import checks_left_out
+lazy from autograder.build.mutants import mutation_audit
+lazy from autograder.build.record import record
+lazy from autograder.build.reseed import FAULTS, reseed_audit
+lazy from autograder.build.starter import new_course, new_homework
+lazy from autograder.classroom.gradebook.folder import prepared_folder
+lazy from autograder.classroom.marking import commands
+lazy from autograder.classroom.request import Request, check
+lazy from autograder.grade.bundle import read_homework
+lazy from autograder.processes import CORES, process_pool
+lazy from autograder.sandbox.launcher import open_launcher
 
 EXIT_CODES = """exit codes:
   0    done
@@ -41,8 +55,6 @@ def main() -> int:
 
 
 def _new(arguments: argparse.Namespace) -> int:
-    from autograder.build.starter import new_course, new_homework
-
     if arguments.homework:
         files = new_homework(arguments.folder, arguments.homework)
         print(f"Made these in {arguments.folder}:", *files, sep="\n  ")
@@ -54,14 +66,9 @@ def _new(arguments: argparse.Namespace) -> int:
 
 
 def _build(arguments: argparse.Namespace) -> int:
-    from concurrent.futures import ProcessPoolExecutor
-
-    from autograder.build.assignment import homework_names
-    from autograder.build.builder import build
-
     names = homework_names(arguments.course, arguments.names)
     dist = arguments.out or arguments.course / "dist"
-    with ProcessPoolExecutor(min(len(names), os.cpu_count() or 1)) as pool:
+    with process_pool(min(len(names), CORES)) as pool:
         builds = [pool.submit(build, arguments.course, name, dist) for name in names]
         for building in (building for building in builds if not building.exception()):
             print(building.result(), flush=True)
@@ -71,13 +78,6 @@ def _build(arguments: argparse.Namespace) -> int:
 
 
 def _audit(arguments: argparse.Namespace) -> int:
-    from autograder.build.assignment import Assignment, homework_names, master_notebooks
-    from autograder.build.audit import audit, table
-    from autograder.build.collected import checks_left_out
-    from autograder.build.mutants import mutation_audit
-    from autograder.build.record import record
-    from autograder.build.reseed import FAULTS, reseed_audit
-
     faults = 0
     for name in homework_names(arguments.course, arguments.names):
         if name in master_notebooks(arguments.course):
@@ -108,11 +108,6 @@ def _audit(arguments: argparse.Namespace) -> int:
 
 
 def _grade(arguments: argparse.Namespace) -> int:
-    from autograder.classroom.gradebook.folder import prepared_folder
-    from autograder.classroom.request import Request, check
-    from autograder.grade.bundle import read_homework
-    from autograder.sandbox.launcher import open_launcher
-
     request = Request(**{name: getattr(arguments, name) for name in Request._fields})
     homework = read_homework(request.bundle)
     check(request)
@@ -136,8 +131,6 @@ def _without_collecting() -> Iterator[None]:
 
 
 def _mark(arguments: argparse.Namespace) -> int:
-    from autograder.classroom.marking import commands
-
     if arguments.export and arguments.imported:
         raise UsageError("Give --export or --import, not both.")
     if arguments.export:

@@ -17,7 +17,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from autograder.build.handout import Handout
-from autograder.build.pins import pin
+from autograder.build.pins import gradescope_python, pin
 from autograder.build.reference import Reference, text_of
 from autograder.build.settings import SettingsFile, suggestion
 from autograder.catalogue import Entry
@@ -116,7 +116,7 @@ class Assignment:
         paths = {hidden: suite_file(self.course, self.homework, hidden) for hidden in (False, True)}
         # The text of each suite that exists, by whether it is the hidden one.
         self.suites = {hidden: as_text(path.read_bytes()) for hidden, path in paths.items() if path.exists()}
-        self.pins = pin(self._packages(), settings.python)
+        self.pins = pin(self._packages(), gradescope_python(settings.python))
         hidden = Counter(check.question.id for check in self.checks if check.hidden)
         self.homework = replace(self.homework, hidden_checks=dict(hidden), modules=tuple(self.pins.modules))
         self._check_suites()

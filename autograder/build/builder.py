@@ -11,6 +11,7 @@ from autograder.build.collected import checks_left_out
 from autograder.build.contents import grading_files, student_files
 from autograder.build.leaks import find_leaks
 from autograder.build.otter_builder import build_master
+from autograder.build.pins import gradescope_python
 from autograder.build.record import record
 from autograder.build.trials import put_in_place, remarks_on_gradescope, require_verdicts, trial
 from autograder.build.zips import write_bundle, write_folder, write_zip
@@ -24,10 +25,10 @@ def build(course: Path, name: str, dist: Path) -> str:
     if name in master_notebooks(course):
         return build_master(course.absolute() / "assignment" / f"{name}.ipynb", dist)
     assignment = Assignment(course, name)
-    python = assignment.settings.python
+    python = gradescope_python(assignment.settings.python)
     remarks = [
         *checks_left_out(assignment),
-        *remarks_on_gradescope(assignment.homework, assignment.pins, python),
+        *remarks_on_gradescope(assignment.homework, assignment.pins, assignment.settings.python),
     ]
     exam = record(assignment)
     tally = audit(assignment, exam)

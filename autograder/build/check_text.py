@@ -14,9 +14,9 @@ from autograder.judge.suite import Check
 
 
 def blank_script(check: Check) -> Script:
-    function = ast.parse(textwrap.dedent(inspect.getsource(check.function.func))).body[0]
+    function = ast.parse(textwrap.dedent(inspect.getsource(check.function))).body[0]
     assert isinstance(function, ast.FunctionDef)
-    names, watches = names_in(function), _watches_arguments(function, set(check.function.keywords))
+    names, watches = names_in(function), _watches_arguments(function, set(check.parameters))
     tests_types = bool({"isinstance", "type"}.intersection(names))
     prints = "capsys" in names or "redirect_stdout" in ast.unparse(function)
     return Script(exact=tests_types or watches, tests_types=tests_types, watches=watches, prints=prints)

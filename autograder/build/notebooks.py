@@ -7,6 +7,10 @@ from pathlib import Path
 from typing import Any
 
 import nbformat
+lazy from jupyter_client.kernelspec import KernelSpecManager
+lazy from jupyter_client.manager import AsyncKernelManager
+lazy from nbclient import NotebookClient
+lazy from nbclient.exceptions import CellExecutionError
 
 from autograder.build.assignment import Assignment
 from autograder.errors import BuildFailed
@@ -38,11 +42,6 @@ def as_bytes(document: Any) -> bytes:
 
 def execute(cells: list[Any], folder: Path) -> None:
     """Fills in the cells' outputs. `folder` holds the unzipped student.zip."""
-    from jupyter_client.kernelspec import KernelSpecManager
-    from jupyter_client.manager import AsyncKernelManager
-    from nbclient import NotebookClient
-    from nbclient.exceptions import CellExecutionError
-
     document = v4.new_notebook()
     document.cells = cells
     with tempfile.TemporaryDirectory() as private:

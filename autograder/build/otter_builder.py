@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from autograder.build.contents import Files, engine_files
 from autograder.build.otter_master import Master
-from autograder.build.pins import pin
+from autograder.build.pins import DEFAULT_PYTHON, gradescope_python, pin
 from autograder.build.trials import put_in_place, remarks_on_gradescope, require_verdicts, trial
 from autograder.build.zips import write_bundle, write_zip
 from autograder.errors import UsageError
@@ -24,7 +24,6 @@ from autograder.homework import SUPPORT, Homework, Limits, Question
 from autograder.judge.otter_suite import OtterTest
 from autograder.worker.packages import ENGINE_PACKAGES, package_name
 
-DEFAULT_PYTHON = "3.13"
 SOLUTION = "solution"  # the folder of the upload that setup.sh grades
 # They come with otter, so notebooks use them without listing them.
 BESIDE_OTTER = ("numpy", "pandas", "ipywidgets", "jinja2", "nbformat", "pyyaml", "requests")
@@ -64,7 +63,7 @@ class _Bundle:
         )
         self._folder.mkdir()
         (scratch / "generated/files").rename(self._folder / SUPPORT)
-        self._python = _python(master)
+        self._python = gradescope_python(_wanted_python(master))
         packages = _packages(homework, master, self.tests)
         self._pins = pin([*ENGINE_PACKAGES, *packages], self._python)
         self.homework = replace(
@@ -119,7 +118,7 @@ class _Bundle:
             yield f"No PDF is made, so these keys are not followed: {keys}. `otter assign` makes those."
         if settings.environment:
             yield f"Of {settings.environment}, Gradescope gets only the packages that pip can install."
-        yield from remarks_on_gradescope(self.homework, self._pins, self._python)
+        yield from remarks_on_gradescope(self.homework, self._pins, _wanted_python(self._master))
 
     def _try_solution(self) -> Results:
         self._write()
@@ -135,10 +134,10 @@ class _Bundle:
         write_bundle(self._path, files, self._python, solution=f"{SOLUTION}/*")
 
 
-def _python(master: Master) -> str:
+def _wanted_python(master: Master) -> str:
     wanted = master.settings.get_python_version() or DEFAULT_PYTHON
-    if not (version := re.match(r"3\.1\d", wanted)):
-        raise UsageError(f"python_version is {wanted}, but must be 3.10 or later. Write it in quotes.")
+    if not (version := re.match(r"3\.\d+", wanted)):
+        raise UsageError(f"python_version is {wanted}, but must be a version such as {DEFAULT_PYTHON}.")
     return version[0]
 
 

@@ -7,6 +7,12 @@ from typing import Any
 
 import nbformat
 from IPython.core.inputtransformer2 import TransformerManager
+lazy from otter.assign import main as assign
+lazy from otter.assign.assignment import Assignment
+lazy from otter.assign.notebook_transformer import NotebookTransformer
+lazy from otter.assign.tests_manager import AssignmentTestsManager
+lazy from otter.assign.utils import get_notebook_language
+lazy from otter.utils import chdir
 
 from autograder.errors import UsageError
 from autograder.grade.otter_names import Handout, bound_in
@@ -20,8 +26,6 @@ UPLOAD_KEYS = ("token", "course_id", "assignment_id")
 class Master:
     def __init__(self, path: Path, folder: Path) -> None:
         """Runs `otter assign` into `folder`."""
-        from otter.assign import main as assign
-
         try:
             self.settings, self.questions = _configuration(path)
             _refuse_unsupported(self.settings)
@@ -74,12 +78,6 @@ class Master:
 
 def _configuration(path: Path) -> tuple[Any, list[Any]]:
     """`assign` keeps these to itself, so its first step is taken once more."""
-    from otter.assign.assignment import Assignment
-    from otter.assign.notebook_transformer import NotebookTransformer
-    from otter.assign.tests_manager import AssignmentTestsManager
-    from otter.assign.utils import get_notebook_language
-    from otter.utils import chdir
-
     notebook, settings = _read(path), Assignment(require_valid_keys=True)
     if "kernelspec" not in notebook.metadata:
         raise ValueError("otter needs to know its kernel. Open it in Jupyter, and save it.")

@@ -13,11 +13,18 @@ from packaging.version import Version
 from autograder.errors import UsageError
 from autograder.worker.packages import modules_of
 
+DEFAULT_PYTHON = "3.15"
+OLDEST_PYTHON = "3.13"  # on which the zips' copy of the harness runs, since Colab has no newer one
+
 
 class Pins(NamedTuple):
     lines: list[str]  # of requirements.txt
     modules: list[str]  # that they provide
     unpinned: list[str]  # packages for which pip must choose a version
+
+
+def gradescope_python(wanted: str) -> str:
+    return wanted if Version(wanted) >= Version(OLDEST_PYTHON) else DEFAULT_PYTHON
 
 
 def pin(packages: Iterable[str], python: str) -> Pins:
@@ -43,7 +50,7 @@ def _checked(line: str) -> Requirement:
     try:
         requirement = Requirement(line)
         installed = distribution(requirement.name)
-    except (InvalidRequirement, PackageNotFoundError):
+    except InvalidRequirement, PackageNotFoundError:
         raise UsageError(
             f"{line} is not installed, so it cannot be pinned. Run: pip install '{line}'"
         ) from None

@@ -40,7 +40,7 @@ def record(assignment: Assignment) -> Exam:
         tested |= {call.name for call in spy.asked}.intersection(check.question.answers)
         for turn in spy.results:
             results[turn.call.name].append((check, turn.step, turn.result))
-        source = inspect.getsource(check.function.func)
+        source = inspect.getsource(check.function)
         if not (
             script.accepted or script.statistical or re.search("assert|fail|raise|forbid|expect", source)
         ):

@@ -2,7 +2,6 @@
 
 import itertools
 from collections import Counter
-from concurrent.futures import ProcessPoolExecutor
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -16,13 +15,14 @@ from autograder.build.record import record
 from autograder.catalogue import Entry, Function
 from autograder.judge.exam import Exam
 from autograder.judge.hints import known_mistakes
+from autograder.processes import process_pool
 
 FAULTS = ("right answers failed", "mistakes passed", "wrong hints")
 
 
 def reseed_audit(assignment: Assignment, runs: int) -> Counter[str]:
     """How many right answers and mistakes were run, and how many of them met each of FAULTS."""
-    with ProcessPoolExecutor() as pool:
+    with process_pool() as pool:
         counts = pool.map(partial(_one_run, assignment.course, assignment.name), range(runs))
         return sum(tqdm(counts, "seeds", runs, leave=False, disable=None), Counter[str]())
 

@@ -14,6 +14,7 @@ import msgspec.inspect
 import yaml
 from msgspec import Meta, Struct
 
+from autograder.build.pins import DEFAULT_PYTHON
 from autograder.errors import UsageError
 from autograder.homework import Limits, Policy, Question, RubricItem, Share, Visibility
 from autograder.read.notebook import as_text
@@ -43,7 +44,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     parameters: dict[str, int | float] = {}
     files: tuple[str, ...] = ()
     hidden_files: tuple[str, ...] = ()
-    python: Annotated[str, Meta(pattern=r"^3\.1\d$")] = "3.13"
+    python: Annotated[str, Meta(pattern=r"^3\.1\d$")] = DEFAULT_PYTHON
     packages: tuple[str, ...] = ("numpy", "matplotlib", "tqdm")
     public_share: Share = 0.25
     mistake_share: Annotated[float, Meta(ge=0, lt=1)] = 0

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from autograder.build.contents import Files
-from autograder.build.pins import Pins
+from autograder.build.pins import Pins, gradescope_python
 from autograder.build.zips import write_folder
 from autograder.errors import BuildFailed
 from autograder.grade.bundle import unpack_bundle
@@ -21,8 +21,10 @@ from autograder.sandbox.isolation import OVERRIDE
 GRADESCOPE_SECONDS, SPARE_SECONDS = 600, 30
 
 
-def remarks_on_gradescope(homework: Homework, pins: Pins, python: str) -> Iterator[str]:
-    seconds = homework.limits.run_seconds
+def remarks_on_gradescope(homework: Homework, pins: Pins, wanted_python: str) -> Iterator[str]:
+    seconds, python = homework.limits.run_seconds, gradescope_python(wanted_python)
+    if python != wanted_python:
+        yield f"The autograder does not run on Python {wanted_python}, so Gradescope will use {python}."
     if seconds > GRADESCOPE_SECONDS - SPARE_SECONDS:
         minutes = math.ceil((seconds + SPARE_SECONDS) / 60)
         yield (

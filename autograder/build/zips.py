@@ -7,6 +7,8 @@ import zipfile
 from pathlib import Path
 from typing import Literal
 
+lazy from otter.generate import main as generate
+
 from autograder.build.contents import Files
 from autograder.build.templates import template
 from autograder.grade.bundle import FILES, FOLDER
@@ -44,8 +46,6 @@ def write_bundle(path: Path, files: Files, python: str, solution: str) -> None:
 
 
 def _generate_with_otter(files: Files, python: str) -> Files:
-    from otter.generate import main as generate
-
     before = os.getcwd()
     with tempfile.TemporaryDirectory() as scratch:
         write_folder(Path(scratch, FOLDER), files)

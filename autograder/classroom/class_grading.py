@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
+lazy from tqdm import tqdm
 
 from autograder.classroom.downloads.arguments import Arguments, one_upload
 from autograder.classroom.gradebook.book import CANVAS_COLUMNS, WHOLE_CLASS, Change, Gradebook
@@ -162,8 +163,6 @@ def _grade(request: Request, tasks: list[Task], launcher: Launcher) -> None:
     if len(tasks) == 1:
         job.grader(launcher).grade(tasks[0])
     elif tasks:
-        from tqdm import tqdm  # here, since grading one file should not wait for it
-
         seconds = 0.1 if sys.stderr.isatty() else 10
         done = grade_all(job, tasks, request.jobs)
         for _ in tqdm(done, "Grading", len(tasks), unit=" uploads", mininterval=seconds):

@@ -1,20 +1,21 @@
 """Spread uploads over a process per core, and carry on if one of those dies."""
 
 import gc
-import multiprocessing
 import os
 import signal
 import threading
 from collections.abc import Generator, Iterator
-from concurrent.futures import ProcessPoolExecutor, as_completed
-from concurrent.futures.process import BrokenProcessPool
 from contextlib import suppress
-from multiprocessing.util import Finalize
 from pathlib import Path
 from typing import NamedTuple
+lazy import multiprocessing
+lazy from concurrent.futures import as_completed
+lazy from concurrent.futures.process import BrokenProcessPool
+lazy from multiprocessing.util import Finalize
 
 from autograder.classroom.upload_grader import Task, UploadGrader
 from autograder.sandbox.launcher import Launcher, open_launcher
+lazy from autograder.processes import CORES, process_pool
 
 
 class Job(NamedTuple):
@@ -29,7 +30,7 @@ class Job(NamedTuple):
 
 def grade_all(job: Job, tasks: list[Task], processes: int | None) -> Iterator[None]:
     """Yields as each is done."""
-    processes = processes or _cores()
+    processes = processes or CORES
     pending = {task.folder: task for task in tasks}
     while not (yield from _run_pool(job, list(pending.values()), pending, processes)):
         # The cause is among the first that are left. Alone in a pool, it shows.
@@ -41,15 +42,11 @@ def grade_all(job: Job, tasks: list[Task], processes: int | None) -> Iterator[No
                 yield
 
 
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 def _run_pool(
     job: Job, tasks: list[Task], pending: dict[str, Task], processes: int
 ) -> Generator[None, None, bool]:
     """Takes what is done out of `pending`. Returns False if a process died."""
-    with ProcessPoolExecutor(max(min(processes, len(tasks)), 1), initializer=_follow_parent) as pool:
+    with process_pool(max(min(processes, len(tasks)), 1), _follow_parent) as pool:
         try:
             names = {pool.submit(_grade_one, job, task): task.folder for task in tasks}
             for done in as_completed(names):

@@ -25,7 +25,7 @@ from autograder.read.upload import Source
 from autograder.sandbox.isolation import admit_any, admit_on_own_machine
 from autograder.sandbox.launcher import Launcher
 
-IMPORTED = re.compile(r"(?m)^[ \t]*(?:import +(\w+)\b[\w., ]*$|from +(\w+)\b[\w.]* +import )")
+IMPORTED = re.compile(r"(?m)^[ \t]*(?:lazy +)?(?:import +(\w+)\b[\w., ]*$|from +(\w+)\b[\w.]* +import )")
 NEVER_MISSED = {"autograder", "fixtures", "google", "otter"}  # the handout's own, and Colab's
 
 

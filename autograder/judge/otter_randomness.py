@@ -42,7 +42,7 @@ class Randomness:
             pythons, numpys = theirs
             if _leads_to(random.getstate()[1][:WORDS], pythons[1][:WORDS]):
                 random.setstate(pythons)
-            if _leads_to(np.random.get_state()[1], numpys[1]):  # type: ignore[index]
+            if _leads_to(np.random.get_state()[1], numpys[1]):
                 np.random.set_state(numpys)
         self._shared = _comparable_state()
 

@@ -1,7 +1,7 @@
 """When a failed check is tried again, and how. A second try can only turn a failure into a pass."""
 
 from collections.abc import Iterator, Sequence
-from typing import Literal, TypeVar
+from typing import Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -95,10 +95,7 @@ def _remedies(result: Result, facts: Facts) -> Iterator[Attempt]:
         yield replace(attempt, reading="rescue")
 
 
-Shown = TypeVar("Shown", bound=Result)
-
-
-def most_telling(results: Sequence[Shown]) -> Shown:
+def most_telling[Shown: Result](results: Sequence[Shown]) -> Shown:
     """The result that stands as the verdict."""
 
     def worth(result: Result) -> tuple[int, ...]:

@@ -10,9 +10,9 @@ import io
 import itertools
 import math
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, redirect_stdout
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 from types import ModuleType
 from typing import Any, NamedTuple
@@ -32,24 +32,25 @@ class Check(Struct):
     question: Question
     title: str
     hidden: bool
-    function: partial[None]
+    function: Callable[..., None]
     folder: Path  # in which it runs
     weight: float = 1
     number: str = ""
     points: float = 0
+    parameters: dict[str, Any] = {}  # from `parametrize`
 
     def run(self, student: Any) -> None:
         """As pytest would, with the fixtures that its own file defines."""
-        fixtures = {"student": student, **self.function.keywords}
+        fixtures = {"student": student, **self.parameters}
 
-        def called(function: Callable[..., Any]) -> Any:
-            return function(**{name: fixture(name) for name in _wanted_by(function)})
+        def called(function: Callable[..., Any], given: Iterable[str] = ()) -> Any:
+            return function(**{name: fixture(name) for name in (*_wanted_by(function), *given)})
 
         def fixture(name: str) -> Any:
             if name == "capsys" and name not in fixtures:
                 fixtures[name] = _Capture(ending.enter_context(redirect_stdout(io.StringIO())))
             elif name not in fixtures:
-                make = inspect.unwrap(inspect.unwrap(self.function.func).__globals__[name])
+                make = inspect.unwrap(inspect.unwrap(self.function).__globals__[name])
                 if inspect.isgeneratorfunction(make):
                     fixtures[name] = next(steps := called(make))
                     ending.callback(next, steps, None)
@@ -58,7 +59,7 @@ class Check(Struct):
             return fixtures[name]
 
         with working_in(self.folder), ExitStack() as ending:
-            called(self.function)
+            called(self.function, self.parameters)
 
 
 @cache
@@ -162,7 +163,7 @@ def _checks_in(module: ModuleType, homework: Homework, hidden: bool, folder: Pat
                 check_id = f"{'hidden' if hidden else 'public'}/{name}{suffix}"
                 first_line = title.strip().split("\n")[0]
                 yield Check(
-                    check_id, question, first_line + suffix, hidden, partial(function, **case), folder, weight
+                    check_id, question, first_line + suffix, hidden, function, folder, weight, parameters=case
                 )
 
 

@@ -5,7 +5,7 @@ import json
 import re
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 from msgspec import Raw, Struct
@@ -16,7 +16,6 @@ MAX_CELLS = 10_000
 MAX_MENDED_VALUES = 2_000_000  # Python's own parser makes an object of each
 OLD_OUTPUT_TYPES = {"png": "image/png", "jpeg": "image/jpeg", "svg": "image/svg+xml", "html": "text/html"}
 OLD_OUTPUT_TYPES |= {"latex": "text/latex", "text": "text/plain"}
-T = TypeVar("T")
 
 
 class Cell(Struct):
@@ -45,7 +44,7 @@ class _Notebook(Struct):
     cells: list[Cell]
 
 
-def decoded(field: Raw, shape: Any, default: T) -> T:
+def decoded[T](field: Raw, shape: Any, default: T) -> T:
     """One of a cell's undecoded fields, or `default` if it is absent or has another shape."""
     try:
         return msgspec.json.decode(field, type=shape)

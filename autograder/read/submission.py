@@ -18,7 +18,7 @@ DEFINITION = re.compile(r"(?:def|class) +(\w+)|(\w+) *(?::[^=\n]{0,200})?=(?!=)"
 STUB_BODY = re.compile(r"(?:pass|\.\.\.|return|return None|raise NotImplementedError.*|def .*:|@\w+)")
 NUMBER_ASSIGNED = re.compile(r"\w+ *= *[-+.\d][-+.\de]*\s*")
 DOCUMENT = re.compile(r"\.(pdf|docx?|odt|pages|rtf|tex|html?|png|jpe?g|heic|webp|tiff?|zip)$", re.IGNORECASE)
-IMPORT = re.compile(r"^[ \t]*(?:import|from|%run) +([\w./, ]+)", re.MULTILINE)
+IMPORT = re.compile(r"^[ \t]*(?:lazy +)?(?:import|from|%run) +([\w./, ]+)", re.MULTILINE)
 RUN = re.compile(r"""^[ \t]*%run +(?:-\w+ +)*(?:"([^"\n]+)"|'([^'\n]+)'|(\S+))""", re.MULTILINE)
 
 

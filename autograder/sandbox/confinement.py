@@ -147,5 +147,10 @@ def _user_of(worker: int) -> int:
 
 
 def _is_public(folder: str) -> bool:
-    path = Path(folder).resolve()
-    return all(part.stat().st_mode & stat.S_IXOTH for part in (path, *path.parents))
+    """A link to an open folder may itself lie in a closed one, as pyenv's do."""
+    path = Path(folder).absolute()
+    return all(
+        part.stat().st_mode & stat.S_IXOTH
+        and (not part.is_symlink() or _is_public(str(part.parent / part.readlink())))
+        for part in (path, *path.parents)
+    )

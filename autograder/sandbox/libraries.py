@@ -21,7 +21,7 @@ COMPUTING = """IPython IPython.display PIL.Image babypandas bs4 datascience ipyw
     sklearn.model_selection sklearn.naive_bayes sklearn.neighbors sklearn.pipeline sklearn.preprocessing
     sklearn.svm sklearn.tree sqlalchemy statsmodels.api statsmodels.formula.api sympy
     torch""".split()  # noqa: SIM905
-IMPORT = re.compile(r"^(?:from +([\w.]+) +)?import +\(?([\w., ]*)", re.MULTILINE)
+IMPORT = re.compile(r"^(?:lazy +)?(?:from +([\w.]+) +)?import +\(?([\w., ]*)", re.MULTILINE)
 MAGIC = re.compile(r"^[%!]", re.MULTILINE)
 PANDAS_PLOT = re.compile(r"(?<!plt)\.(plot|hist)\b")
 MAX_MODULE_BYTES = 1 << 20

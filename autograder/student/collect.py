@@ -87,7 +87,7 @@ class Checks:
         return True
 
     @pytest.hookimpl(wrapper=True)
-    def pytest_runtest_call(self, item: pytest.Item) -> Generator[None, None, None]:
+    def pytest_runtest_call(self, item: pytest.Item) -> Generator[None]:
         student = getattr(item, "funcargs", {}).get("student")
         if not isinstance(student, Student):
             return (yield)

@@ -1,7 +1,7 @@
 """Whether two values mean the same: dicts by key, tables by label, text in full, numbers by their scale."""
 
-import os
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -202,7 +202,7 @@ def difference(received: Any, expected: Any, tolerance: Tolerance, label: str, n
     ours, theirs = pair.received.flat[worst], pair.expected.flat[worst]
     extent = f" ({np.count_nonzero(errors):,} of {errors.size:,} entries differ)" * (errors.size > 1)
     if isinstance(ours, str) and isinstance(theirs, str) and show(ours) == show(theirs):
-        same = len(os.path.commonprefix([ours, theirs]))  # noqa: RUF071
+        same = sum(takewhile(bool, map(str.__eq__, ours, theirs)))
         ours, theirs, extent = ours[same:], theirs[same:], f" after the first {same:,} characters{extent}"
     return f"{pair.name(worst)} is {show(ours)}, expected {show(theirs)}{extent}."
 

@@ -2,15 +2,13 @@
 
 import ast
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import Any
 
 from autograder.values.arrays import clip
 
 ADAPT, NOTE, READ = "__adapt__", "__note__", "__read__"  # the rewritten code needs these among its globals
 REDUCING = ("all", "any", "bool")
 MAX_OPERANDS, MAX_CHARACTERS = 6, 600
-
-Tree = TypeVar("Tree", bound=ast.AST)
 
 
 class Operands:
@@ -40,7 +38,7 @@ class Operands:
         return [line.replace("\n", "\n        ") for line in lines]
 
 
-def instrument(tree: Tree) -> Tree:
+def instrument[Tree: ast.AST](tree: Tree) -> Tree:
     """A claim's operands go through NOTE, what is read through READ, and what is called through ADAPT."""
     for node in list(ast.walk(tree)):
         if isinstance(node, ast.Assert):

@@ -3,6 +3,7 @@
 import _multiprocessing  # type: ignore[import-not-found]
 import ctypes
 import mmap
+import multiprocessing
 import os
 from collections.abc import Callable
 from typing import Any
@@ -16,6 +17,9 @@ def accommodate() -> None:
     for name in ("chmod", "utime"):  # which shutil.copy calls
         setattr(os, name, _idle_in(os.getcwd(), getattr(os, name)))
     vars(os).update(cpu_count=lambda: CPUS, process_cpu_count=lambda: CPUS)
+    # As on Colab. Python 3.14's default needs a socket, and finds no function that a notebook defines.
+    contexts = vars(multiprocessing.context)["_default_context"]
+    contexts._default_context = multiprocessing.get_context("fork")
     real = vars(_multiprocessing)["SemLock"]
 
     def unnamed_lock(kind: int, value: int, maximum: int, name: str, unlink: bool) -> Any:

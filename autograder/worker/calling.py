@@ -24,7 +24,7 @@ from autograder.worker.packages import Environment
 from autograder.worker.purity import Purity
 from autograder.worker.standing_in import FORWARDING, replaced
 from autograder.worker.statements import place
-from autograder.worker.variables import read_variable
+from autograder.worker.variables import read_variable, resolved
 
 Namespace = dict[str, Any]
 
@@ -68,7 +68,10 @@ class Caller:
         self.objects.forget()
 
     def call(self, call: Call, stand_ins: Mapping[str, StandIn]) -> Outcome:
-        own = self.kept.get(call.name, self.namespace.get(call.name))
+        try:
+            own = resolved(self.kept.get(call.name, self.namespace.get(call.name)))
+        except (Exception, SystemExit) as error:
+            return self.failure(call.name, error)
         if call.operation in ("", "read"):
             is_variable = call.name not in self.functions
             if not (own is not None or call.name in self.namespace if is_variable else callable(own)):

@@ -9,6 +9,7 @@ from typing import Any
 from autograder.values import wire
 from autograder.values.messages import CallBack, Response
 from autograder.values.objects import ABILITIES, ARITHMETIC, ORDERINGS, kinds_of, mirror
+from autograder.worker.variables import resolved
 
 OPERATIONS: dict[str, Callable[..., Any]] = {
     **{
@@ -71,7 +72,9 @@ class KeptObjects:
             case "pickle":
                 return pickle.loads(what)
             case "named":
-                return self._namespace.get(what) or (lambda *a, **k: eval(what, self._namespace)(*a, **k))
+                return resolved(self._namespace.get(what)) or (
+                    lambda *a, **k: eval(what, self._namespace)(*a, **k)
+                )
             case "iterator":
                 return iter(self._calling_back(what), object())
             case "callable":

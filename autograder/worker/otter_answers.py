@@ -18,6 +18,7 @@ from autograder.values.otter_cases import CaseRunner
 from autograder.worker.calling import Caller
 from autograder.worker.objects import KeptObjects
 from autograder.worker.plain_values import hashed_like, is_agreeable, own_comparisons, plain_value
+from autograder.worker.variables import resolved
 
 MAX_WATCHED_SIZE = 100_000
 ERROR_ATTRIBUTES = ("errno", "strerror", "filename", "value", "code", "name")  # that are not in its __dict__
@@ -58,7 +59,7 @@ class ExactObjects(KeptObjects, wire.Lossless):
             case "parts", parts:
                 return exact.put_together(*parts)
             case "global", name:
-                return self._namespace[name]
+                return resolved(self._namespace[name])
             case "object", (number, pickled):
                 return self._receive(number, pickled)
         return super().resolve(description)
@@ -110,7 +111,10 @@ class OtterCaller(Caller):
     def _answer(self, call: Call, stand_ins: Any) -> Outcome:
         match call.operation:
             case "global" if call.name in self.namespace:
-                return Outcome("returned", self.namespace[call.name])
+                try:
+                    return Outcome("returned", resolved(self.namespace[call.name]))
+                except (Exception, SystemExit) as error:
+                    return self.failure(call.name, error)
             case "global":
                 return self.absent(call.name)
             case "globals":

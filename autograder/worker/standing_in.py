@@ -10,6 +10,7 @@ from typing import Any
 
 from autograder.values.messages import StandIn
 from autograder.values.objects import write_back
+from autograder.worker.variables import resolved
 
 FORWARDING = "<forwarding>"  # the file name of its frames
 
@@ -67,6 +68,6 @@ def standing_in(name: str, stand_in: StandIn, own: Any) -> Callable[..., Any]:
             return result[0]
         if own is None:
             raise NameError(f"name {name!r} is not defined", name=name)
-        return own(*args, **kwargs)
+        return resolved(own)(*args, **kwargs)
 
     return answered

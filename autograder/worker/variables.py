@@ -2,12 +2,18 @@
 
 import ast
 import copy
+import types
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 from autograder.values.messages import Outcome
 
 Namespace = dict[str, Any]
+
+
+def resolved(value: Any) -> Any:
+    """Python leaves a proxy under a name of a `lazy import`, until code uses that name."""
+    return value.resolve() if type(value) is getattr(types, "LazyImportType", None) else value
 
 
 def snapshot(value: Any) -> Any:

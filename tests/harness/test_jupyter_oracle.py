@@ -120,6 +120,7 @@ def test_helpers_that_come_with_the_notebook(both_ways):
         "path": running(
             "import sys\nsys.path.append('lib')\nfrom helpers import *", **{"lib/helpers.py": code.encode()}
         ),
+        "lazy": running("lazy from helpers import affine_mean", **{"helpers.py": code.encode()}),
         "folder": running("%cd lib\nfrom helpers import affine_mean", **{"lib/helpers.py": code.encode()}),
     }
     for oracle, rows in both_ways(uploads).values():

@@ -41,7 +41,7 @@ def test_one_feature_of_iris():
 
 def test_logistic_regression_against_scikit_learn():
     features, labels = logistic.correlated_classes(300, np.random.default_rng(0))
-    oracle = LogisticRegression(C=100, tol=1e-10, max_iter=1000).fit(features, labels)
+    oracle = LogisticRegression(alpha=0.01, tol=1e-10, max_iter=1000).fit(features, labels)
     assert_allclose(
         np.append(*logistic.fit(features, labels)), np.append(oracle.coef_, oracle.intercept_), atol=1e-4
     )

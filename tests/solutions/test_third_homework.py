@@ -23,7 +23,7 @@ def test_the_posterior_by_hand():
 
 def test_gradient_descent_comes_near_scikit_learns_classifier():
     (features, labels), (unseen, _) = inbox.emails(1, 2000), inbox.test_set()
-    ours, theirs = reference.LogisticRegression(), LogisticRegression(C=1e9, max_iter=1000)
+    ours, theirs = reference.LogisticRegression(), LogisticRegression(alpha=1e-9, max_iter=1000)
     predictions = [model.fit(features, labels).predict(unseen) for model in (ours, theirs)]
     assert np.mean(predictions[0] == predictions[1]) > 0.98
 

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from datetime import datetime, timezone
+from datetime import UTC, datetime
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -81,4 +81,4 @@ def _moment(text: str) -> datetime | None:
     moment = yaml.safe_load(text) if re.fullmatch(r"[\d :.TZ+-]+", text) else None
     if not isinstance(moment, datetime):
         return None
-    return moment.astimezone(timezone.utc) if moment.tzinfo else moment.replace(tzinfo=timezone.utc)
+    return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)

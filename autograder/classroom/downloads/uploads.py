@@ -1,9 +1,9 @@
 """What a student or a group handed in, as a download or an argument describes it."""
 
-import os
 import re
 from collections.abc import Callable
 from datetime import datetime
+from itertools import takewhile
 from typing import IO, Literal, NamedTuple
 
 from msgspec import Struct
@@ -62,7 +62,8 @@ def is_main(name: str) -> bool:
 
 def shared_start(names: list[str], separator: str) -> int:
     """The length of what all the names start with, up to a separator."""
-    return os.path.commonprefix(names).rfind(separator) + 1  # noqa: RUF071
+    columns = zip(*(name.split(separator)[:-1] for name in names), strict=False)
+    return sum(len(part + separator) for part, *_ in takewhile(lambda parts: len(set(parts)) == 1, columns))
 
 
 def order_of(time: datetime) -> int:

@@ -26,7 +26,7 @@ class Database:
         self._path = folder / FILE_NAME
         with self._explained():
             self._connection = sqlite3.connect(
-                self._path, BUSY_SECONDS, isolation_level=None, check_same_thread=False
+                self._path, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False
             )
         if self._format() == 0:
             with self.transaction():

@@ -69,7 +69,7 @@ def due_date(text: str) -> datetime:
         if parts:
             time = datetime.fromisoformat(f"{parts[1]}T{parts[2]}{(parts[3] or '').replace('Z', '+00:00')}")
             return time if time.tzinfo else time.astimezone()
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         pass
     raise UsageError(
         f"The due date is {text[:40]!r}. Write it as 2027-01-31 23:59, or add a zone such as -08:00."

@@ -1,7 +1,7 @@
 """The page that marks one question, and the requests that it makes."""
 
 from collections import Counter
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 from flask import Blueprint, Response, abort, g, request
@@ -20,7 +20,6 @@ from autograder.errors import UsageError
 from autograder.grade.results import read_results
 from autograder.homework import Question
 
-T = TypeVar("T")
 MAX_COMMENTS = 200
 
 views = Blueprint("answers", __name__, url_prefix="/mark/<name>")
@@ -77,7 +76,7 @@ def _question(name: str) -> Question:
     )
 
 
-def _body(shape: type[T]) -> T:
+def _body[T](shape: type[T]) -> T:
     try:
         return msgspec.json.decode(request.get_data(), type=shape)
     except msgspec.DecodeError as error:

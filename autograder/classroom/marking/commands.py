@@ -5,11 +5,15 @@ import secrets
 import signal
 from pathlib import Path
 
+lazy from waitress.server import create_server
+
 from autograder.classroom.gradebook.marks_csv import export_marks, import_marks
 from autograder.classroom.gradebook.opening import open_graded
 from autograder.classroom.outputs.publishing import publish
 from autograder.errors import UsageError
 from autograder.judge.wording import printable
+lazy from autograder.classroom.marking.app import make_app
+lazy from autograder.classroom.marking.session import Session
 
 LOOPBACK = "127.0.0.1"
 
@@ -35,11 +39,6 @@ def import_file(folder: Path, path: Path) -> None:
 
 def serve(folder: Path, port: int) -> None:
     """Until Ctrl-C. The secret in the address is what keeps other users and other sites out."""
-    from waitress.server import create_server
-
-    from autograder.classroom.marking.app import make_app
-    from autograder.classroom.marking.session import Session
-
     session, secret = Session(open_graded(folder)), secrets.token_urlsafe(24)
     try:
         server = create_server(make_app(session, secret), host=LOOPBACK, port=port, threads=8)
