@@ -30,7 +30,7 @@ class Sandbox:
     """Prepared once by the warm parent; each worker then calls `enter`."""
 
     def __init__(self, secrets: list[str]) -> None:
-        parts = ("bin", "lib", "pyvenv.cfg")
+        parts = ("bin", "lib", "pyvenv.cfg", "share/zoneinfo")  # conda keeps time zones of its own
         python = [*sys.path, *(f"{home}/{part}" for home in (sys.prefix, sys.base_prefix) for part in parts)]
         roots = {os.path.realpath(root) for root in (*SYSTEM_FILES.split(), *python)}
         self.rules = [rule for root in roots for rule in landlock.readable_except(root, secrets)]

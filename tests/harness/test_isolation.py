@@ -163,6 +163,17 @@ def test_run_autograder(bundle, shared, public_python, listener, user, preexec, 
     expect_denied(results, count)
 
 
+@needs_root
+@needs_landlock
+def test_a_python_behind_a_link_in_a_closed_folder_can_still_import(bundle, shared, public_python, tmp_path):
+    (tmp_path / "link").symlink_to(public_python["LD_LIBRARY_PATH"].removesuffix("/lib"))
+    root = shared / "autograder"
+    command = bundle.lay_out(root, upload(before=["import colorsys"]))[2:]
+    run(*command, env={"PATH": os.defpath, **public_python, "AUTOGRADER_PYTHON": f"{tmp_path}/link/bin/python", "PYTHONPATH": f"{tmp_path}/link/site-packages"}, check=True)
+    results = read_results(root / "results/results.json")
+    assert results.extra_data.isolation == "Landlock, seccomp, resource limits" and results.score == FULL_MARKS
+
+
 @needs_landlock
 def test_grade_as_whoever_runs_the_tests(bundle, shared, listener):
     (shared / "classmate.ipynb").write_bytes(upload()["hw.ipynb"])

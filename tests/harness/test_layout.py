@@ -7,7 +7,8 @@ import re
 from autograder.values import link
 from tests.support import ROOT
 
-ORDER = "errors processes homework catalogue values worker sandbox judge read grade classroom student build cli __main__"
+ORDER = """errors processes homework catalogue values worker sandbox judge read grade classroom student build
+    cli __main__"""
 
 
 def imports():

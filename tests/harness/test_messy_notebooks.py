@@ -57,6 +57,17 @@ def test_a_bad_scratch_cell_costs_nothing_and_is_named(hasty, cell):
     assert "cell 1" in results.output
 
 
+def test_a_pool_of_processes_finds_the_notebooks_functions(bundle):
+    pooled = "with ProcessPoolExecutor() as pool:\n    return pool.submit(times, num_pixels, num_classes).result()"
+    before = ["from concurrent.futures import ProcessPoolExecutor\ndef times(a, b): return a * b"]
+    assert bundle.grade(upload(before=before, num_parameters=with_body("num_parameters", pooled))).score == FULL_MARKS
+
+
+def test_a_lazy_import_that_fails_costs_its_own_question(bundle):
+    results = bundle.grade(upload(num_parameters="lazy from absent_helpers import num_parameters"))
+    assert lost(results) == {"3a"} and "absent_helpers" in feedback(results, "3a")
+
+
 def test_the_commands_agree_on_a_notebook_with_many_faults(bundle):
     scratch = [NOTED[name] for name in ("hard exit", "memory", "input", "child", "syntax")]
     crashing = with_body("affine_mean", NOTED["segfault"])
