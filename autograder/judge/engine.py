@@ -19,9 +19,10 @@ from autograder.judge.hints import Transcript, find_hint
 from autograder.judge.recording import Script
 from autograder.judge.repairs import Repairs
 from autograder.judge.retries import MISTAKES, Attempt, Facts, most_telling, next_attempt
+from autograder.judge.rounding import has_real_numbers
 from autograder.judge.running import Problem, run_check
 from autograder.judge.stand_ins import StandIns
-from autograder.judge.student import Evidence, Student
+from autograder.judge.student import Evidence, Student, progress_of
 from autograder.judge.suite import Check
 from autograder.judge.verdict import Verdict
 from autograder.values import wire
@@ -101,6 +102,7 @@ class Judge:
             self.verdicts[check.id] = replace(
                 verdict,
                 stood_in=verdict.stood_in & wrong,
+                rough=verdict.stood_in & self._rough_before(check) - wrong if secret else frozenset(),
                 unanswered=verdict.unanswered & wrong,
                 blamed={
                     n: q.id
@@ -118,11 +120,22 @@ class Judge:
         wrong, live = self._wrong_before(check, secret), secret and self._solution is not None
         # To compute a variable again takes another load, so the value that is there comes first.
         live &= bool(results) or self.exam.subject(check) not in self.exam.homework.variables
+        wrong |= self._rough_before(check) if live else frozenset()
         return next_attempt(results, Facts(answers.readings, answers.is_settled, wrong, live, has_part))
 
     def _wrong_before(self, check: Check, secret: bool) -> frozenset[str]:
-        """Only earlier answers, or two wrong ones that call each other would both be excused."""
         failed = [other for other in self._failed.values() if secret or self._is_shown(other)]
+        return self._answers_before(check, failed)
+
+    def _rough_before(self, check: Check) -> frozenset[str]:
+        missed = (tried.evidence.accepted for tried in self._results.get(check.id, []) if tried.evidence)
+        if not any(has_real_numbers(accepted[0]) for accepted in missed if accepted):
+            return frozenset()
+        rough = [v.check for v in self.verdicts.values() if v.passed and v.matches and v.matches.are_rough]
+        return self._answers_before(check, rough)
+
+    def _answers_before(self, check: Check, failed: list[Check]) -> frozenset[str]:
+        """Only earlier answers, or two wrong ones that call each other would both be excused."""
         if not failed:
             return frozenset()
         # A question's variables belong together, as the parts of a split do.
@@ -153,9 +166,10 @@ class Judge:
         fresh = check.id in self._results and not is_repeat
         result.shared = answers.begin_check(attempt.reading, fresh, stand_ins.replaced)
         ask = partial(self._ask, result, stand_ins)
-        return Student(
-            Dialogue(self.exam.homework, ask, self.exam.script(check), attempt.on_part), answers.code
-        )
+        dialogue = Dialogue(self.exam.homework, ask, self.exam.script(check), attempt.on_part)
+        student = Student(dialogue, answers.code)
+        result.matches = progress_of(student).matches
+        return student
 
     def unscripted(self) -> Student:
         """The fixture for a test of the student's own, of which nothing is recorded."""

@@ -10,6 +10,7 @@ import numpy as np
 from autograder.errors import Failure
 from autograder.judge import frequency
 from autograder.judge.dialogue import Dialogue, Turn
+from autograder.judge.rounding import Matches
 from autograder.values import compare
 from autograder.values.compare import Tolerance
 from autograder.values.forms import conform, form_of
@@ -49,6 +50,7 @@ class Progress:
     def __init__(self, dialogue: Dialogue) -> None:
         self.dialogue = dialogue
         self.expectations = self.statistics = 0
+        self.matches = Matches()
 
     def key(self, kind: str) -> str:
         return f"{self.dialogue.calls}.{self.expectations}.{self.statistics} {kind}"
@@ -92,14 +94,17 @@ class Student:
         if dialogue.is_loose and not (accepted or isinstance(value, bool)):
             with suppress(Failure):  # the comparison will say what differs
                 value = conform(value, form_of(options[0]))
-        if not any(compare.agree(value, option, tolerance) for option in options):
-            name = name or (turn.label if turn and turn.is_value else "the result")
-            is_result = turn and not turn.call.operation
-            names = dialogue.homework.signatures[turn.call.name].returns if turn and is_result else ()
-            nearest = _nearest(value, options, tolerance)
-            message = compare.difference(value, nearest, tolerance, name, names)
-            evidence = Evidence(self._progress.key("values"), value, tolerance, options, ({}, None, nearest))
-            raise Unmet(f"{(turn and turn.doubt) or message}\n{note}".strip(), evidence, turn)
+        for option in options:
+            if compare.agree(value, option, tolerance):
+                self._progress.matches.values.append((value, option))
+                return
+        name = name or (turn.label if turn and turn.is_value else "the result")
+        is_result = turn and not turn.call.operation
+        names = dialogue.homework.signatures[turn.call.name].returns if turn and is_result else ()
+        nearest = _nearest(value, options, tolerance)
+        message = compare.difference(value, nearest, tolerance, name, names)
+        evidence = Evidence(self._progress.key("values"), value, tolerance, options, ({}, None, nearest))
+        raise Unmet(f"{(turn and turn.doubt) or message}\n{note}".strip(), evidence, turn)
 
     def expect_frequency(
         self, events: np.ndarray, probability: Any, what: str | Sequence[str], note: str = ""

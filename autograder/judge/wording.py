@@ -20,6 +20,8 @@ def feedback(verdict: Verdict, with_hint: bool = True) -> str:
         lines.append(f"Hint: {verdict.hint.text}")
     if names := " and ".join(sorted(verdict.stood_in)):
         lines.append(f"Graded with a correct {names} in place of yours, so that a mistake costs only once.")
+    if names := " and ".join(sorted(verdict.rough)):
+        lines.append(f"Graded with an exact {names} in place of yours, which passes but may be rounded.")
     if not verdict.passed and (names := " and ".join(sorted(verdict.unanswered))):
         lines.append(
             f"This used your {names}, where checks fail too. For your final score it is tried again "

@@ -169,9 +169,20 @@ def test_a_python_behind_a_link_in_a_closed_folder_can_still_import(bundle, shar
     (tmp_path / "link").symlink_to(public_python["LD_LIBRARY_PATH"].removesuffix("/lib"))
     root = shared / "autograder"
     command = bundle.lay_out(root, upload(before=["import colorsys"]))[2:]
-    run(*command, env={"PATH": os.defpath, **public_python, "AUTOGRADER_PYTHON": f"{tmp_path}/link/bin/python", "PYTHONPATH": f"{tmp_path}/link/site-packages"}, check=True)
+    run(
+        *command,
+        env={
+            "PATH": os.defpath,
+            **public_python,
+            "AUTOGRADER_PYTHON": f"{tmp_path}/link/bin/python",
+            "PYTHONPATH": f"{tmp_path}/link/site-packages",
+        },
+        check=True,
+    )
     results = read_results(root / "results/results.json")
-    assert results.extra_data.isolation == "Landlock, seccomp, resource limits" and results.score == FULL_MARKS
+    assert (
+        results.extra_data.isolation == "Landlock, seccomp, resource limits" and results.score == FULL_MARKS
+    )
 
 
 @needs_landlock

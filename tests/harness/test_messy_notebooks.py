@@ -58,9 +58,14 @@ def test_a_bad_scratch_cell_costs_nothing_and_is_named(hasty, cell):
 
 
 def test_a_pool_of_processes_finds_the_notebooks_functions(bundle):
-    pooled = "with ProcessPoolExecutor() as pool:\n    return pool.submit(times, num_pixels, num_classes).result()"
+    pooled = (
+        "with ProcessPoolExecutor() as pool:\n    return pool.submit(times, num_pixels, num_classes).result()"
+    )
     before = ["from concurrent.futures import ProcessPoolExecutor\ndef times(a, b): return a * b"]
-    assert bundle.grade(upload(before=before, num_parameters=with_body("num_parameters", pooled))).score == FULL_MARKS
+    assert (
+        bundle.grade(upload(before=before, num_parameters=with_body("num_parameters", pooled))).score
+        == FULL_MARKS
+    )
 
 
 def test_a_lazy_import_that_fails_costs_its_own_question(bundle):

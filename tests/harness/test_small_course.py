@@ -7,7 +7,7 @@ import pytest
 from autograder.build import notebooks
 from autograder.build.zips import write_folder
 from autograder.errors import BuildFailed
-from tests.support import BIN, Bundle, autograder, feedback, run
+from tests.support import BIN, Bundle, autograder, feedback, lost, run
 
 YAML = """title: Small
 packages: [numpy, pandas]
@@ -156,6 +156,54 @@ def test_wrong_answers_that_look_right(built):
     assert results.question_scores() == {"1a": 0, "1b": 4, "2a": 0, "3a": 0, "3b": 4, "4a": 0, "5a": 4}
     assert "the result['min'] in row 'a' is 2, expected 1" in feedback(results, "2a")
     assert feedback(results, "1b").count("correct counts") == 2
+
+
+def test_an_answer_that_passes_rounded_fails_no_later_one(tmp_path):
+    yaml = """title: Loans
+packages: [numpy]
+reference: [loans]
+questions:
+  - {id: 1a, points: 4, title: Payment, functions: [payment]}
+  - {id: 1b, points: 4, title: Interest, functions: [interest]}
+  - {id: 1c, points: 4, title: Choice, functions: [choice]}
+  - {id: 2a, points: 4, title: Rate, variables: [rate]}
+  - {id: 2b, points: 4, title: Growth, variables: [growth]}
+"""
+    reference = """def payment(amount): return amount / 7
+def interest(amount): return 700 * payment(amount) - 99 * amount
+def choice(): return 2
+rate = 1 / 30
+growth = (1 + rate) ** 100
+"""
+    checks = """def test_1a_cents(student): student.expect(student.payment(100), absolute=0.01)
+def test_1b_cents(student): student.expect(student.interest(100), absolute=0.01)
+def test_1c_second(student): student.expect(student.choice())
+def test_2a_positive(student): assert student.rate > 0
+def test_2b_positive(student): assert student.growth > 0
+"""
+    hidden = """def test_2a_value(student): student.expect(student.rate, absolute=0.001)
+def test_2b_value(student): student.expect(student.growth)
+"""
+    texts = {
+        "assignment/loans.yaml": yaml,
+        "assignment/loans.md": "Loans.\n",
+        "reference/loans.py": reference,
+        "tests/public/test_loans.py": checks,
+        "tests/hidden/test_loans.py": hidden,
+    }
+    write_folder(tmp_path, {name: text.encode() for name, text in texts.items()})
+    done = autograder("build", cwd=tmp_path)
+    assert done.returncode == 0, done.stderr
+    bundle = Bundle(tmp_path / "dist/loans/autograder.zip")
+    rounded = reference.replace("amount / 7", "round(amount / 7, 2)").replace("1 / 30", "0.033")
+
+    results = bundle.grade({"hw.py": rounded.encode()})
+    assert results.score == 20 and "exact payment" in feedback(results, "1b")
+    assert not any("exact" in row.output for row in results.tests if row.visibility == "visible")
+
+    guessing = rounded.replace("return 2", "return 1 if payment(100) == 14.29 else 2")
+    wrong = guessing.replace("99 *", "98 *").replace("** 100", "** 99")
+    assert lost(bundle.grade({"hw.py": wrong.encode()})) == {"1b", "1c", "2b"}
 
 
 ONE_CHECK = "def test_3a_more(student{}):\n    student.expect(student.all_heads(3))"
