@@ -8,7 +8,7 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
 
-ENGINE_PACKAGES = ("numpy>=1.26", "msgspec>=0.18", "psutil>=5.9", "ipython>=7.34")
+ENGINE_PACKAGES = ("numpy>=2.1", "msgspec>=0.19", "psutil>=5.9", "ipython>=7.34")
 NOT_INSTALLED = ("tkinter", "turtledemo", "idlelib", "ensurepip", "test")  # of the standard library
 
 

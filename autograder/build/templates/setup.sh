@@ -22,7 +22,7 @@ if ! python3 -m pip --version >/dev/null 2>&1 || ! python3 -c 'import ctypes; ct
 fi
 
 # rattler is a conda client in one wheel. It fetches conda-forge's Python, and is then thrown away.
-python3 -m pip install --quiet --only-binary :all: --target "$work/tools" py-rattler==0.30.0
+python3 -m pip install --quiet --only-binary :all: --target "$work/tools" py-rattler==0.30.2
 rm -rf "$prefix"
 RATTLER_CACHE_DIR=$work/cache PYTHONPATH=$work/tools python3 - "$prefix" <<'PYTHON'
 import asyncio, os, sys
