@@ -1,10 +1,13 @@
 """The templates of every page: those that are written as files, and those that `mark` serves."""
 
+from functools import lru_cache
 from pathlib import Path
+from xml.etree import ElementTree
 
 import jinja2
 
 from autograder.judge.wording import printable
+from autograder.read.markup import from_text
 
 FOLDER = Path(__file__).with_name("templates")
 
@@ -24,7 +27,13 @@ def shown(number: float | str | None) -> str:
     return f"{round(number, 2):g}"
 
 
-_TEMPLATES.filters["g"] = shown
+@lru_cache(maxsize=1000)
+def with_formulas(text: str) -> str:
+    """A rubric item, as HTML."""
+    return ElementTree.tostring(from_text(text), "unicode", "html")
+
+
+_TEMPLATES.filters.update(g=shown, with_formulas=with_formulas)
 
 
 def render(template: str, **values: object) -> str:

@@ -78,6 +78,12 @@ def from_markdown(text: str, maths: Maths) -> Element:
     return from_html(PLACEHOLDER.sub(lambda match: originals.get(match[1], match[0]), html), maths)
 
 
+def from_text(text: str) -> Element:
+    """Nothing in it is markup but its formulas."""
+    _typeset(span := element("span", text), Maths())
+    return span
+
+
 def from_html(html: str, maths: Maths) -> Element:
     builder = _TreeBuilder()
     builder.feed(_CLEANER.clean(html))

@@ -85,11 +85,13 @@ def test_one_yaml_edit_each(course):
         edit(course / YAML, old, new)
     edit(course / YAML, "3c, points: 24", "3c, points: 30.5")
     edit(course / YAML, "hidden_results: after_published", "hidden_results: hidden")
+    edit(course / YAML, "mistake_share: 0 ", "mistake_share: 0.25 ")
     drop(course, "2a", "2b", "3g")
     printed, folder = built(course)
     assert "solution: 98.5 / 98.5" in printed and "the checks of 2a, 2b, 3g" in printed
     handout = text_of(folder / "student.zip")
     assert "smoothing=1.5" in handout and "s = 1.5" in handout and "{N}(2, 0.5)" in handout
+    assert "keeps 25% of its points" in handout
     assert "Many variables at once" not in handout and "Drawing new digits" not in handout
     bundle = Bundle(folder / "autograder.zip")
     stale = bundle.on_gradescope(upload())

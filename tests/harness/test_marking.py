@@ -154,6 +154,12 @@ def test_students_text_stays_text_and_unread_uploads_are_not_grouped(
         page, events = open_page(browser, f"{address}mark/1a/?student=1")
         press(page, "n", "c", markup, "Enter")
         assert page.inner_text("#who") == markup and page.inner_text("#position").endswith("of 3")
+        page.goto(f"{address}mark/1a/?student=1")
+        press(page, "r")
+        page.locator("#editor-rows input").first.fill(rf"{markup} lacks $\frac1n$, or \$5")
+        press(page, "Enter")
+        press(page, "1")
+        assert page.is_visible("#items mfrac") and markup in page.inner_text("#items")
         for path in ("students/", "students/1", "files/report.html"):
             page.goto(address + path)
             assert markup in page.inner_text("main")
@@ -161,6 +167,8 @@ def test_students_text_stays_text_and_unread_uploads_are_not_grouped(
         with page.expect_download() as download:
             page.click("a:text-is('hw.pdf')")
         assert download.value.path().read_bytes() == b"%PDF one" and not events
+    page, events = open_page(browser, next(tmp_path.glob("grades/*_11/feedback.html")))
+    assert page.is_visible(".mark mfrac") and "or $5" in page.inner_text(".mark") and not events
 
 
 def test_only_who_has_the_address_gets_in(graded_class):

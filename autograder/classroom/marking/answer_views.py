@@ -15,7 +15,7 @@ from autograder.classroom.gradebook.scores import is_outdated, mark_points
 from autograder.classroom.gradebook.summary import digest, for_marker, read_answers, read_summary
 from autograder.classroom.marking.actions import Marking, RubricEdit, apply_marking, edit_rubric
 from autograder.classroom.marking.groups import Group, Move, groups_of, moved, position_of, progress
-from autograder.classroom.templating import render
+from autograder.classroom.templating import render, with_formulas
 from autograder.errors import UsageError
 from autograder.grade.results import read_results
 from autograder.homework import Question
@@ -115,6 +115,7 @@ def _state(question: Question, groups: list[Group], group: Group, only: list[int
             {mark_points(each.mark, question, rubric) for each in same if each.mark and each.is_done}
         ),
         "rubric": rubric,
+        "labels": [with_formulas(item.text) for item in rubric],
         "uses": [used[item.id] for item in rubric],
         "comments": [comment for comment, _ in comments.most_common(MAX_COMMENTS)],
         "position": [groups.index(group) + 1, len(groups)],

@@ -1,4 +1,4 @@
-// Draws the state that the server sent. Only answers and checks are HTML, which the server has made safe.
+// Draws the state that the server sent. Only answers, checks and labels are HTML, which the server has made safe.
 
 export const byId = (id) => document.getElementById(id);
 
@@ -68,7 +68,7 @@ function drawMark(state) {
   byId("items").replaceChildren(
     ...state.rubric.map((item, index) => {
       const button = make("button", { className: "item", title: `Given to ${state.uses[index]}` });
-      button.append(make("kbd", {}, index < 9 ? index + 1 : "·"), make("span", {}, item.text));
+      button.append(make("kbd", {}, index < 9 ? index + 1 : "·"), make("span", { innerHTML: state.labels[index] }));
       button.append(make("b", {}, String(item.points).replace("-", "−")));
       button.dataset.item = index;
       button.ariaPressed = Boolean(mark?.items.includes(item.id));
