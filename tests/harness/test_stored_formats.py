@@ -1,6 +1,7 @@
 """What users stored with an earlier release still works.
 
 tests/stored/format-1.zip holds a synthetic course, and a bundle, notebook and results that 01126da made.
+format-2.zip holds a bundle of model-comparison, and a synthetic class's results folder, partly marked.
 """
 
 import re
@@ -8,6 +9,7 @@ import re
 import pytest
 
 from autograder.grade.results import read_results
+from tests.classes import column, grade
 from tests.support import BIN, ROOT, Bundle, autograder, feedback, lost, run, unzip
 from tools.synthetic import notebook
 
@@ -61,3 +63,13 @@ def test_a_stored_results_folder_is_graded_into(stored):
     done = autograder("grade", "autograder.zip", "synthetic.ipynb", "--out", "grades", cwd=stored)
     assert done.returncode == 0 and "synthetic: 12 / 16" in done.stdout
     assert "nothing is counted twice" in (stored / "grades/report.html").read_text()
+
+
+def test_a_gradebook_of_format_2_keeps_its_decisions_when_its_bundle_grades_again(tmp_path):
+    folder = unzip(ROOT / "tests/stored/format-2.zip", tmp_path)
+    before = {name: column(folder, name) for name in ("code", "written", "final")}
+    assert before["final"] == {"ames": "104", "bell": "95.5", "cruz": ""}
+    assert "Graded 3" in grade(Bundle(folder / "autograder.zip").changed(folder), folder)
+    assert {name: column(folder, name) for name in before} == before
+    page = (folder / "grades/bell_102/feedback.html").read_text()
+    assert "Where does that enter?" in page and "Say why" in page and "Only a slip" in page
