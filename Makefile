@@ -25,7 +25,7 @@ oracle: $(READY)
 rehearse: build
 	$(BIN)/python -m tools.rehearse
 
-wine: $(READY)
+wine: build
 	tools/wine.sh
 
 bench: build

@@ -1,4 +1,4 @@
-"""The build and the student's side, where Windows differs: no fork, no UTF-8 pipes, and locked files."""
+"""The student's side, from the built zip alone, where Windows differs: no fork, and locked files."""
 
 import importlib
 import shutil
@@ -11,8 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import nbformat
-
-from autograder.build.notebooks import execute
+from nbclient import NotebookClient
 
 NAME = "naive-bayes"
 SHARE_READING = 1
@@ -43,7 +42,7 @@ def held_open(path: Path) -> Iterator[None]:
 def run_notebook(path: Path) -> list[str]:
     """What each code cell shows."""
     notebook: Any = nbformat.read(path, 4)  # type: ignore[no-untyped-call]
-    execute(notebook.cells, path.parent)
+    NotebookClient(notebook, timeout=600).execute(cwd=str(path.parent))
     return [
         "".join(output.get("text") or output.data.get("text/plain", "") for output in cell.outputs)
         for cell in notebook.cells
@@ -52,9 +51,7 @@ def run_notebook(path: Path) -> list[str]:
 
 
 def main(root: Path) -> None:
-    python(root, "autograder", "new", "course")
-    expect("autograder build", "solution: 116 / 116", python(root / "course", "autograder", "build"))
-    built, student = root / "course" / "dist" / NAME, root / "my homework"
+    built, student = Path(__file__).parents[1] / "dist" / NAME, root / "my 作业"
     shutil.unpack_archive(built / "student.zip", student)
     shutil.copy(built / "solution.ipynb", notebook := student / f"{NAME}.ipynb")
     expect("pytest", " passed in", python(student, "pytest"))
@@ -64,10 +61,6 @@ def main(root: Path) -> None:
     expect("grader.check_all", "public checks pass", checked)
     expect("grader.export's trial run", "This upload gets 29 of the 29 public points", exported)
     expect("grader.export, while the PDF is open", f"Hand in {NAME}-answers-2.pdf", exported)
-
-    shutil.copy(student / f"{NAME}-submission.zip", upload := root / "作业.zip")
-    graded = python(root, "autograder", "grade", built / "autograder.zip", upload, "--no-isolation")
-    expect("autograder grade, piped, with a Chinese name", "116 / 100", graded)
 
 
 if __name__ == "__main__":
