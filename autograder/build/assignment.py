@@ -1,6 +1,5 @@
 """One homework of a course folder, read into memory: settings, reference, handout, checks, catalogue."""
 
-import inspect
 import io
 import linecache
 import re
@@ -28,6 +27,7 @@ from autograder.judge.suite import import_file, importing_from, load_checks, sui
 from autograder.read.notebook import as_text
 from autograder.values import wire
 from autograder.values.messages import Code
+from autograder.values.signatures import signature_of
 from autograder.worker.calling import Namespace
 from autograder.worker.figures import close_figures
 from autograder.worker.local import LocalAnswers
@@ -164,7 +164,7 @@ class Assignment:
         kind = self.homework.signatures[entry.function].kind
         if kind != "function":
             return entry.answer if kind == "class" else entry.answer()
-        signature = inspect.signature(original)
+        signature = signature_of(original)
 
         def with_defaults(*args: Any, **kwargs: Any) -> Any:
             arguments = signature.bind(*args, **kwargs)

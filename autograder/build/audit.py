@@ -31,6 +31,7 @@ from autograder.judge.student import Student
 from autograder.judge.suite import Check
 from autograder.judge.verdict import Verdict
 from autograder.values.messages import Call
+from autograder.values.signatures import signature_of
 
 Tally = dict[str, Counter[str]]  # by question, then by column
 CHOICES: tuple[tuple[Any, ...], ...] = ((True, False), (*"abcdef",), (*"ABCDEF",), (0, 1, 2, 3, 4, 5, 6))
@@ -118,7 +119,7 @@ def _needed_by(function: str, assignment: Assignment) -> list[str]:
     read = names_read(computing(node))
     for entry in (e for e in assignment.entries if e.kind != "mistake" and e.function == function):
         (right,) = ast.parse(textwrap.dedent(inspect.getsource(entry.answer))).body
-        own = inspect.signature(entry.answer).parameters
+        own = signature_of(entry.answer).parameters
         read -= {
             theirs for ours, theirs in zip(own, arguments, strict=False) if ours not in names_read([right])
         }

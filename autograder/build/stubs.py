@@ -48,9 +48,10 @@ def _function(node: ast.FunctionDef, source: str, indent: str) -> str:
 def _class(node: ast.ClassDef, source: str) -> str:
     """Methods and fields whose names start with one underscore are the reference's own business."""
     bases = ", ".join(map(ast.unparse, [*node.bases, *node.keywords]))
+    generic = ", ".join(map(ast.unparse, node.type_params))
     head = [
         *(f"@{ast.unparse(decorator)}" for decorator in node.decorator_list),
-        f"class {node.name}{f'({bases})' * bool(bases)}:",
+        f"class {node.name}{f'[{generic}]' * bool(generic)}{f'({bases})' * bool(bases)}:",
     ]
     fields, methods = [], []
     for part in node.body:

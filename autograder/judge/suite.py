@@ -22,6 +22,7 @@ from msgspec import Struct
 from autograder.errors import UsageError
 from autograder.homework import Homework, Question, working_in
 from autograder.values.handles import is_instance
+from autograder.values.signatures import signature_of
 
 COURSE_PACKAGES = ("fixtures", "reference")
 POINT_PARTS = 10_000
@@ -64,7 +65,7 @@ class Check(Struct):
 
 @cache
 def _wanted_by(function: Callable[..., Any]) -> list[str]:
-    parameters = inspect.signature(function).parameters.values()
+    parameters = signature_of(function).parameters.values()
     return [p.name for p in parameters if p.default is p.empty and "VAR" not in p.kind.name]
 
 

@@ -12,6 +12,7 @@ from autograder.values.arrays import as_array, items_of, kind_of, noun, show
 from autograder.values.tables import is_pandas
 
 OWN_SCALE = 0.01  # how far a small number may be off, as a share of itself
+NOT_TEXT = {**dict.fromkeys("fiu", "a number"), "M": "a date", "m": "a duration"}  # by a column's kind
 
 
 class Tolerance(NamedTuple):
@@ -132,10 +133,11 @@ def _column_pair(received: Any, expected: Any, label: str, rows: list[Any]) -> P
         as_array(column.to_numpy(object, na_value=np.nan) if column.hasnans else column)
         for column in (received, expected)
     )
-    if theirs is not None and expected.dtype.kind in "fiu" and (ours is None or kind_of(ours) == "text"):
+    wanted = NOT_TEXT.get(expected.dtype.kind)
+    if wanted and (ours is None or kind_of(ours) == "text"):
         for index in (index for index, entry in enumerate(received) if isinstance(entry, str)):
             raise Failure(
-                f"{label} in row {show(rows[index])} is {noun(received.iloc[index])}, expected a number."
+                f"{label} in row {show(rows[index])} is {noun(received.iloc[index])}, expected {wanted}."
             )
     if ours is None or theirs is None or ours.shape != theirs.shape:  # dates, or a mixture
         ours, theirs = (

@@ -5,9 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from autograder.values.tables import NULLABLE, is_pandas
+from autograder.values.tables import NULLABLE, ZONE, is_pandas
 
-ZONE = re.compile(r"(?!dateutil)[A-Za-z][\w+:/-]*")  # pandas would take a path too
 # Those of pandas' own types of column that it makes again from their name and a list.
 NAMED = re.compile(rf"{NULLABLE.pattern}|period\[[\w-]+\]|interval\[(u?int|float)\d+, \w+\]")
 

@@ -12,6 +12,7 @@ from typing import Any
 
 from autograder.values.arrays import clip
 from autograder.values.comparisons import ADAPT, NOTE, READ, Operands, instrument
+from autograder.values.signatures import signature_of
 
 FILE = "<test>"
 MAX_SHOWN = 1500
@@ -104,9 +105,7 @@ class CaseRunner:
 
 
 def parameters(function: Callable[..., Any]) -> list[str]:
-    import inspect
-
-    return list(inspect.signature(function).parameters)
+    return list(signature_of(function).parameters)
 
 
 @contextmanager

@@ -8,6 +8,7 @@ import numpy as np
 
 # Columns of any other type that only pandas has, such as intervals, travel as their text.
 NULLABLE = re.compile(r"U?Int\d+|Float\d+|boolean|string|str")
+ZONE = re.compile(r"(?!dateutil)[A-Za-z][\w+:/-]*")  # pandas would take a path too
 MANY_TEXTS = 1000  # in a longer column, each is sent once
 SHORT_TEXT = 40
 
@@ -54,6 +55,8 @@ def _values(column: Any) -> Any:
         return "category", column.array.categories, column.array.codes, bool(column.array.ordered)
     if isinstance(column.dtype, np.dtype) and column.dtype != object:
         return column.to_numpy()
+    if (zone := getattr(column.dtype, "tz", None)) and ZONE.fullmatch(str(zone)):
+        return "zoned", column.array.tz_convert(None).to_numpy(), str(zone)
     dtype, values = str(column.dtype), column.to_numpy(object, na_value=None).tolist()
     if len(values) > MANY_TEXTS and _are_short_texts(values):
         numbers = {text: number for number, text in enumerate(dict.fromkeys(values))}
@@ -75,6 +78,8 @@ def _series(values: Any, index: Any = None) -> Any:
     match values:
         case "category", pd.Index() as categories, np.ndarray() as codes, bool(ordered):
             return pd.Series(pd.Categorical.from_codes(codes, categories, ordered), index)
+        case "zoned", np.ndarray(ndim=1) as moments, str(zone) if ZONE.fullmatch(zone):
+            return pd.Series(pd.DatetimeIndex(moments, tz="UTC").tz_convert(zone), index)
         case "coded", str(dtype), list(texts), np.ndarray(ndim=1) as codes if codes.dtype == np.int32:
             if _are_short_texts(items := [texts[code] for code in codes.tolist()]):
                 return _series((dtype, items), index)

@@ -137,7 +137,8 @@ class Caller:
         summary = next((text for kind, text in EXPLAINED.items() if isinstance(error, kind)), "")
         summary = summary or "raised " + clip(traceback.format_exception_only(error)[-1].strip())
         if isinstance(error, ModuleNotFoundError):
-            summary += f". {self.environment.advice} Hand in any file of your own too."
+            summary += "." * (not summary.endswith("?"))
+            summary += f" {self.environment.advice} Hand in any file of your own too."
         places: dict[str, None] = {}
         for frame, line in traceback.walk_tb(error.__traceback__):
             file = frame.f_code.co_filename

@@ -5,7 +5,6 @@ import os
 import random
 import sys
 import tempfile
-import threading
 import time
 from collections.abc import Callable
 from contextlib import redirect_stderr, redirect_stdout
@@ -44,6 +43,7 @@ from autograder.worker.purity import Purity
 from autograder.worker.rescue import Rescue, could_mend, forgive_own_modules
 from autograder.worker.shell import Commands, fresh_namespace
 from autograder.worker.statements import IDS_PER_CELL, Statement, read_cell
+from autograder.worker.turns import Turns
 
 DISMISSED = 113  # the exit code of a fork that the judge has asked to leave
 SEED = 0
@@ -60,7 +60,7 @@ class Worker:
         self._requests = open(requests, "rb", buffering=0)  # noqa: SIM115
         self._replies = open(replies, "wb", buffering=0)  # noqa: SIM115
         self._objects: KeptObjects | None = None
-        self._asking = threading.RLock()  # the submission may call back from several threads
+        self._asking = Turns(replies)
 
     def run(self, isolation: list[str], after_fork: Callable[[], None] | None = None) -> NoReturn:
         """With `after_fork`, forks answer the calls and the loaded state stays clean. Each calls it first."""

@@ -70,4 +70,5 @@ def standing_in(name: str, stand_in: StandIn, own: Any) -> Callable[..., Any]:
             raise NameError(f"name {name!r} is not defined", name=name)
         return resolved(own)(*args, **kwargs)
 
+    answered.__module__, answered.__qualname__ = "__main__", name  # by which a pool of processes finds it
     return answered

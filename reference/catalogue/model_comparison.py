@@ -175,7 +175,7 @@ def accuracies():
     return 1 - curves
 
 
-@mistake("curves", "On which emails do you measure the error?")
+@mistake("curves", "On which emails do you measure the errors, and do they reach the table?")
 def training_errors():
     return _curves(lambda model, size: np.mean([_error(model, d, d) for d in inbox.training_sets(size)]))
 

@@ -170,6 +170,15 @@ def test_a_stand_in_takes_the_students_own_arguments(bundle):
     assert lost(results) == {"3d"}
 
 
+def test_a_stand_in_answers_in_a_pool_of_processes(bundle):
+    pooled = """with multiprocessing.Pool(2) as pool:
+    rows = pool.starmap(log_likelihoods, [(part, log_p0, log_p1) for part in np.array_split(images, 2)])
+return np.argmax(np.concatenate(rows) + log_prior, axis=1)"""
+    changed = {"log_likelihoods": with_body("log_likelihoods", "return np.zeros((len(images), len(log_p0)))")}
+    changed["predict_map"] = with_body("predict_map", pooled)
+    assert lost(bundle.grade(upload(before=["import multiprocessing"], **changed))) == {"3d"}
+
+
 WRAPPING = "import functools\ndef wrapped(f): return functools.wraps(f)(lambda *args: f(*args))"
 
 

@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 from autograder.build import notebooks
+from autograder.build.stubs import _stub
 from autograder.build.zips import write_folder
 from autograder.errors import BuildFailed
 from tests.support import BIN, Bundle, autograder, feedback, lost, run
@@ -158,6 +159,12 @@ def test_wrong_answers_that_look_right(built):
     assert feedback(results, "1b").count("correct counts") == 2
 
 
+def test_the_stub_of_a_generic_class_runs():
+    source = "class Stack[T](list[T]):\n    def push(self, item: T): self.append(item)"
+    exec(_stub(source), namespace := {})
+    assert namespace["Stack"].__type_params__
+
+
 def test_an_answer_that_passes_rounded_fails_no_later_one(tmp_path):
     yaml = """title: Loans
 packages: [numpy]
@@ -177,7 +184,7 @@ growth = (1 + rate) ** 100
 """
     checks = """def test_1a_cents(student): student.expect(student.payment(100), absolute=0.01)
 def test_1b_cents(student): student.expect(student.interest(100), absolute=0.01)
-def test_1c_second(student): student.expect(student.choice())
+def test_1c_second(student: NotImported): student.expect(student.choice())
 def test_2a_positive(student): assert student.rate > 0
 def test_2b_positive(student): assert student.growth > 0
 """

@@ -16,6 +16,7 @@ from autograder.values.compare import Tolerance, agree, difference
 from autograder.values.forms import conform, form_of
 
 SCALED = Tolerance(scaled=True)
+DAYS = pd.to_datetime(["2027-01-04", "2027-07-04"])
 TABLE = pd.DataFrame(
     {"x": [1.5, 2.5, np.nan], "n": [1, 2, 3], "who": ["a", None, "c"]}, index=["p", "q", "r"]
 )
@@ -79,6 +80,7 @@ def test_long_lists_and_every_kind_of_array_arrive_as_they_are(value):
         TABLE[["x", "x"]].set_axis([0, 0, 1]),
         TABLE.groupby("n").agg({"x": ["min", "max"]}),
         pd.DataFrame({"day": pd.to_datetime(["2027-01-04", None]), "any": [1, "a"]}),
+        pd.DataFrame({"at": DAYS.tz_localize("Europe/Berlin")}, DAYS.tz_localize("UTC")),
     ],
 )
 def test_tables_keep_their_labels_and_types(table):
@@ -131,6 +133,7 @@ CASES = {
     "keys for a set": ({1: 0}.keys(), {1}, ""),
     "rounded beside a large one": ([0.271828, 0], [0.2718281828, 1e-8], "result[1] is 0, expected 1e-08"),
     "close float labels": (pd.Series([1], [0.3]), pd.Series([1], [0.1 + 0.2]), ""),
+    "text for dates": (pd.Series(DAYS).map(str), pd.Series(DAYS), "expected a date"),
     "array for a table": (np.ones((3, 3)), TABLE, "expected a DataFrame"),
     "series for an array": (TABLE["n"], np.array([1.0, 2, 3]), ""),
     "0 for a small number": (0, 2**-20, "the result is 0, expected 9.53674e-07."),
