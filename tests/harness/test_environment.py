@@ -91,3 +91,15 @@ def test_setup_names_a_base_image_whose_python_is_too_old(bundle, tmp_path):
     (tmp_path / "python3").chmod(0o755)
     done = run("bash", tmp_path / "setup.sh", env={"PATH": f"{tmp_path}:{os.defpath}"})
     assert done.returncode == 1 and "has Python 3.8.10. Choose Ubuntu 22.04 or later" in done.stderr
+
+
+@pytest.mark.parametrize("wanted, used", [("3.10", "3.15"), ("3.13", "3.13")])
+def test_gradescope_gets_a_python_that_the_autograder_runs_on(tmp_path, wanted, used):
+    assert autograder("new", tmp_path, "--homework", "hw").returncode == 0
+    with open(tmp_path / "assignment/hw.yaml", "a") as settings:
+        settings.write(f"python: {wanted}\n")
+    printed = autograder("build", cwd=tmp_path).stdout
+    assert (f"does not run on Python {wanted}" in printed) == (wanted != used)
+    assert (
+        f"python {used}.*" in zipfile.ZipFile(tmp_path / "dist/hw/autograder.zip").read("setup.sh").decode()
+    )
