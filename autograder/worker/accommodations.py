@@ -1,11 +1,13 @@
 """Harmless things that work in Jupyter, made to work without the rights that a confined worker lacks."""
 
 import _multiprocessing  # type: ignore[import-not-found]
+import builtins
 import ctypes
 import mmap
 import multiprocessing
 import os
 from collections.abc import Callable
+from functools import wraps
 from typing import Any
 
 CPUS = 2  # that a pool of processes sees, so that it fits the limit on any machine
@@ -16,6 +18,7 @@ _semaphores: list[mmap.mmap] = []
 def accommodate() -> None:
     for name in ("chmod", "utime"):  # which shutil.copy calls
         setattr(os, name, _idle_in(os.getcwd(), getattr(os, name)))
+    builtins.open = _with_empty_maps(open)
     vars(os).update(cpu_count=lambda: CPUS, process_cpu_count=lambda: CPUS)
     # As on Colab. Python 3.14's default needs a socket, and finds no function that a notebook defines.
     contexts = vars(multiprocessing.context)["_default_context"]
@@ -31,6 +34,17 @@ def accommodate() -> None:
 
     vars(unnamed_lock)["SEM_VALUE_MAX"] = real.SEM_VALUE_MAX
     vars(_multiprocessing)["SemLock"] = unnamed_lock
+
+
+def _with_empty_maps(real: Callable[..., Any]) -> Callable[..., Any]:
+    """scikit-learn looks there for pools of threads to limit. Landlock cannot open it to future forks."""
+
+    @wraps(real)
+    def opened(file: Any, *args: Any, **kwargs: Any) -> Any:
+        is_maps = isinstance(file, str) and file == "/proc/self/maps"
+        return real(os.devnull if is_maps else file, *args, **kwargs)
+
+    return opened
 
 
 def _idle_in(folder: str, change: Callable[..., None]) -> Callable[..., None]:

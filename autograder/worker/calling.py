@@ -37,8 +37,8 @@ EXPLAINED = {
     SystemExit: "called exit(), which stops the program.",
     RecursionError: "recursed without end, up to Python's recursion limit (RecursionError).",
     BlockingIOError: "started more processes than the limit allows (BlockingIOError).",
-    EOFError: "waited for input() (EOFError); nobody can type while grading.",
 }
+NO_INPUT = "waited for input() (EOFError); nobody can type while grading."
 
 
 class Caller:
@@ -135,6 +135,8 @@ class Caller:
     def describe(self, error: BaseException) -> str:
         """What was raised, and at which lines of the student's own code."""
         summary = next((text for kind, text in EXPLAINED.items() if isinstance(error, kind)), "")
+        if type(error) is EOFError and error.args == ("EOF when reading a line",):  # not a cut-off file
+            summary = NO_INPUT
         summary = summary or "raised " + clip(traceback.format_exception_only(error)[-1].strip())
         if isinstance(error, ModuleNotFoundError):
             summary += "." * (not summary.endswith("?"))

@@ -67,6 +67,16 @@ def test_right_answers_written_in_other_ways(course):
     assert graded(course, reused, **OTHER_WAYS).score == kinds.FULL_MARKS
 
 
+def test_scikit_learn_may_count_cores_and_threads(course):
+    fitting = """from sklearn.cluster import KMeans
+from sklearn.linear_model import LinearRegression
+from sklearn.model_selection import GridSearchCV
+KMeans(2).fit(sales[["price"]])
+search = GridSearchCV(LinearRegression(), {"tol": [1e-6]}, cv=2, scoring="neg_max_error", n_jobs=-1)
+model = search.fit(sales[["price"]].values, sales.units).best_estimator_"""
+    assert graded(course, model=fitting).score == kinds.FULL_MARKS
+
+
 WRONG = {
     "choice": ("letter = 'a'", "letter is 'a', expected 'c'.\nHint: Is that not the other way round?"),
     "secret": ("chance = '47%'", "chance is the text '47%', expected a single number."),
