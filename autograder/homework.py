@@ -1,9 +1,6 @@
 """A built homework, as every part of the harness sees it. The build stores it as homework.json."""
 
-import os
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Literal
@@ -201,17 +198,6 @@ def handout_files(folder: Path, homework: Homework) -> dict[str, Path]:
     if homework.otter:
         return {name: folder / SUPPORT / name for name in homework.files}
     return {name: folder / name for name in (FILE_NAME, *homework.files)}
-
-
-@contextmanager
-def working_in(folder: Path) -> Iterator[None]:
-    """So that "fixtures/data.csv" names the same file on every route."""
-    before = os.getcwd()
-    os.chdir(folder)
-    try:
-        yield
-    finally:
-        os.chdir(before)
 
 
 def load_homework(folder: Path) -> Homework:

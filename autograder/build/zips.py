@@ -1,9 +1,9 @@
 """Write the zips. otter generates the Gradescope one, whose two scripts are then swapped for lean ones."""
 
 import json
-import os
 import tempfile
 import zipfile
+from contextlib import chdir
 from pathlib import Path
 from typing import Literal
 
@@ -46,15 +46,10 @@ def write_bundle(path: Path, files: Files, python: str, solution: str) -> None:
 
 
 def _generate_with_otter(files: Files, python: str) -> Files:
-    before = os.getcwd()
-    with tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory() as scratch, chdir(scratch):  # otter takes only files under it
         write_folder(Path(scratch, FOLDER), files)
         Path(scratch, "otter_config.json").write_text(json.dumps(OTTER_CONFIG))
-        os.chdir(scratch)  # otter takes only files under the working directory
-        try:
-            names = [f"{FOLDER}/{name}" for name in files]
-            generate(output_path="otter.zip", files=names, python_version=python)
-            with zipfile.ZipFile("otter.zip") as archive:
-                return {name: archive.read(name) for name in archive.namelist()}
-        finally:
-            os.chdir(before)
+        names = [f"{FOLDER}/{name}" for name in files]
+        generate(output_path="otter.zip", files=names, python_version=python)
+        with zipfile.ZipFile("otter.zip") as archive:
+            return {name: archive.read(name) for name in archive.namelist()}

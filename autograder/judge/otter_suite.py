@@ -5,7 +5,7 @@ import os
 import re
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import chdir, contextmanager
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -84,14 +84,13 @@ def load_tests(folder: Path) -> list[OtterTest]:
 @contextmanager
 def among_support_files(support: Path) -> Iterator[None]:
     """Tests open and import the instructor's files by relative names."""
-    before, modules, folder = os.getcwd(), set(sys.modules), str(support.resolve())
-    os.chdir(folder)
+    modules, folder = set(sys.modules), str(support.resolve())
     sys.path.append(folder)
     try:
-        yield
+        with chdir(folder):
+            yield
     finally:
         sys.path.remove(folder)
-        os.chdir(before)
         for name in sys.modules.keys() - modules:
             if str(getattr(sys.modules[name], "__file__", "")).startswith(folder):
                 del sys.modules[name]

@@ -11,7 +11,7 @@ import itertools
 import math
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager, redirect_stdout
+from contextlib import ExitStack, chdir, contextmanager, redirect_stdout
 from functools import cache
 from pathlib import Path
 from types import ModuleType
@@ -20,7 +20,7 @@ from typing import Any, NamedTuple
 from msgspec import Struct
 
 from autograder.errors import UsageError
-from autograder.homework import Homework, Question, working_in
+from autograder.homework import Homework, Question
 from autograder.values.handles import is_instance
 from autograder.values.signatures import signature_of
 
@@ -59,7 +59,7 @@ class Check(Struct):
                     fixtures[name] = called(make)
             return fixtures[name]
 
-        with working_in(self.folder), ExitStack() as ending:
+        with chdir(self.folder), ExitStack() as ending:  # so a file has one name on every route
             called(self.function, self.parameters)
 
 
@@ -105,7 +105,7 @@ def importing_from(folder: Path) -> Iterator[None]:
         sys.modules[name] = ModuleType(name)  # or any installed package of that name would come first
         sys.modules[name].__path__ = [str(folder / name)]
     try:
-        with working_in(folder):
+        with chdir(folder):
             yield
     finally:
         sys.path.remove(str(folder))

@@ -1,12 +1,12 @@
 """What both pytest plugins share: checks as tests, and the `student` fixture."""
 
 from collections.abc import Generator, Iterable, Iterator
+from contextlib import chdir
 from pathlib import Path
 from typing import Any
 
 import pytest
 
-from autograder.homework import working_in
 from autograder.judge.running import problem_of, require_completion
 from autograder.judge.student import Student, progress_of
 from autograder.judge.suite import Check, importing_from
@@ -50,7 +50,7 @@ class Checks:
     def student(self, request: pytest.FixtureRequest) -> Iterator[Student]:
         """The student's functions, classes and variables, as attributes, and what a check expects of them."""
         check = request.node.stash.get(CHECK, None)
-        with working_in(check.folder if check else Path.cwd()):
+        with chdir(check.folder if check else Path.cwd()):
             yield (student := self.fixture_for(request.path, check))
         progress_of(student).dialogue.close()
 

@@ -3,7 +3,7 @@
 import builtins
 import sys
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, nullcontext
+from contextlib import chdir, contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
 from types import ModuleType
@@ -11,7 +11,7 @@ from typing import Any, NoReturn
 
 from msgspec.structs import replace
 
-from autograder.homework import Homework, working_in
+from autograder.homework import Homework
 from autograder.values import wire
 from autograder.values.link import Link
 from autograder.values.messages import Call, CallBack, Code, Outcome, Reading, Replaced, Response, StandIn
@@ -53,7 +53,7 @@ class LocalAnswers:
         self._link = link
         args, kwargs = tuple(map(self._inward, call.args)), self._inward(call.kwargs)
         copying = {name: partial(self._stand_in, stand_in) for name, stand_in in stand_ins.items()}
-        with self._guard(), working_in(self.folder):
+        with self._guard(), chdir(self.folder):
             outcome = self._caller.call(replace(call, args=args, kwargs=kwargs), copying)
         try:
             copy = wire.copy if call.plain else self._outward
