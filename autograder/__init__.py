@@ -1,3 +1,3 @@
 """A homework autograder. Importing it stays cheap: every grading run starts here."""
 
-__version__ = "2.0.0"
+__version__ = "1.0.0"
