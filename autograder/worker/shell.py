@@ -59,7 +59,7 @@ def fresh_namespace() -> dict[str, Any]:
     grader = sys.modules["autograder.student.grader"] = ModuleType("autograder.student.grader")
     vars(grader)["Grader"] = Inert()
     main = sys.modules["__main__"] = ModuleType("__main__")
-    vars(builtins).update(display=Inert(), get_ipython=partial(_shell, main), Out={})
+    vars(builtins).update(display=Inert(), get_ipython=partial(_shell, main), In={}, Out={})
     sys.setrecursionlimit(RECURSION_LIMIT)
     return vars(main)
 
@@ -80,7 +80,7 @@ def _shell(main: ModuleType) -> Any:
     settings = Config(HistoryManager=Config(enabled=False), IPKernelApp=Config())
     kind: Any = type("ZMQInteractiveShell", (InteractiveShell,), {"kernel": Inert()})
     shell = kind.instance(user_module=main, config=settings)
-    for name in ("_", "Out"):  # these have been kept among the builtins from the first cell on
+    for name in ("_", "In", "Out"):  # these have been kept among the builtins from the first cell on
         del vars(main)[name]
     vars(main).update(before)  # IPython has set names of its own, such as `open`
     shell.enable_gui = shell.ask_exit = Inert()

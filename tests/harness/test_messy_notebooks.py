@@ -68,6 +68,12 @@ def test_a_pool_of_processes_finds_the_notebooks_functions(bundle):
     )
 
 
+def test_a_prompt_too_low_to_be_stripped_stops_no_cell(bundle):
+    """Jupyter reads it as an assignment to In[1]."""
+    results = bundle.grade(upload(before=["a = 1\nb = 2\nIn [1]: c = 3"]))
+    assert results.score == FULL_MARKS and "raised" not in results.output
+
+
 def test_a_lazy_import_that_fails_costs_its_own_question(bundle):
     results = bundle.grade(upload(num_parameters="lazy from absent_helpers import num_parameters"))
     assert lost(results) == {"3a"} and "absent_helpers" in feedback(results, "3a")
