@@ -11,7 +11,6 @@ from autograder.build.collected import checks_left_out
 from autograder.build.contents import grading_files, student_files
 from autograder.build.leaks import find_leaks
 from autograder.build.otter_builder import build_master
-from autograder.build.pins import gradescope_python
 from autograder.build.record import record
 from autograder.build.trials import put_in_place, remarks_on_gradescope, require_verdicts, trial
 from autograder.build.zips import write_bundle, write_folder, write_zip
@@ -25,7 +24,6 @@ def build(course: Path, name: str, dist: Path) -> str:
     if name in master_notebooks(course):
         return build_master(course.absolute() / "assignment" / f"{name}.ipynb", dist)
     assignment = Assignment(course, name)
-    python = gradescope_python(assignment.settings.python)
     remarks = [
         *checks_left_out(assignment),
         *remarks_on_gradescope(assignment.homework, assignment.pins, assignment.settings.python),
@@ -43,7 +41,9 @@ def build(course: Path, name: str, dist: Path) -> str:
         # The last cell exports the saved notebook, which does not exist yet.
         executing = pool.submit(notebooks.execute, solution.cells[:-1], scratch / "student")
         write_zip(made / "student.zip", handed_out)
-        write_bundle(made / "autograder.zip", grading_files(assignment, exam), python, SOLUTION)
+        write_bundle(
+            made / "autograder.zip", grading_files(assignment, exam), assignment.pins.python, SOLUTION
+        )
         blank = trial(
             made / "autograder.zip", {f"{name}.ipynb": handed_out[f"{name}.ipynb"]}, scratch / "blank"
         )

@@ -63,9 +63,9 @@ class _Bundle:
         )
         self._folder.mkdir()
         (scratch / "generated/files").rename(self._folder / SUPPORT)
-        self._python = gradescope_python(_wanted_python(master))
+        self._wanted_python = _wanted_python(master)
         packages = _packages(homework, master, self.tests)
-        self._pins = pin([*ENGINE_PACKAGES, *packages], self._python)
+        self._pins = pin([*ENGINE_PACKAGES, *packages], gradescope_python(self._wanted_python))
         self.homework = replace(
             homework,
             questions=_with_manual(homework.questions, master),
@@ -118,7 +118,7 @@ class _Bundle:
             yield f"No PDF is made, so these keys are not followed: {keys}. `otter assign` makes those."
         if settings.environment:
             yield f"Of {settings.environment}, Gradescope gets only the packages that pip can install."
-        yield from remarks_on_gradescope(self.homework, self._pins, _wanted_python(self._master))
+        yield from remarks_on_gradescope(self.homework, self._pins, self._wanted_python)
 
     def _try_solution(self) -> Results:
         self._write()
@@ -131,7 +131,7 @@ class _Bundle:
         files.update({f"{SOLUTION}/{name}": content for name, content in self._solution.items()})
         files[f"{SUPPORT}/.keep"] = b""  # tests run in that folder, and otter zips no empty one
         files[MODEL_ANSWERS] = self._master.solution_path.read_bytes()
-        write_bundle(self._path, files, self._python, solution=f"{SOLUTION}/*")
+        write_bundle(self._path, files, self._pins.python, solution=f"{SOLUTION}/*")
 
 
 def _wanted_python(master: Master) -> str:

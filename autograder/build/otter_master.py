@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Iterator
+from contextlib import chdir
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,6 @@ lazy from otter.assign.assignment import Assignment
 lazy from otter.assign.notebook_transformer import NotebookTransformer
 lazy from otter.assign.tests_manager import AssignmentTestsManager
 lazy from otter.assign.utils import get_notebook_language
-lazy from otter.utils import chdir
 
 from autograder.errors import UsageError
 from autograder.grade.otter_names import Handout, bound_in

@@ -21,6 +21,7 @@ class Pins(NamedTuple):
     lines: list[str]  # of requirements.txt
     modules: list[str]  # that they provide
     unpinned: list[str]  # packages for which pip must choose a version
+    python: str  # for which they were chosen
 
 
 def gradescope_python(wanted: str) -> str:
@@ -43,7 +44,7 @@ def pin(packages: Iterable[str], python: str) -> Pins:
     lines = [str(wanted[name]) for name in wanted.keys() & loose]
     lines += [f"{name}=={Version(found[name].version).public}" for name in found.keys() - loose]
     unpinned = [f"{name} {found[name].version}" for name in sorted(misfits)]
-    return Pins(sorted(lines), sorted(modules_of(found.values())), unpinned)
+    return Pins(sorted(lines), sorted(modules_of(found.values())), unpinned, python)
 
 
 def _checked(line: str) -> Requirement:

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from autograder.build.contents import Files
-from autograder.build.pins import Pins, gradescope_python
+from autograder.build.pins import Pins
 from autograder.build.zips import write_folder
 from autograder.errors import BuildFailed
 from autograder.grade.bundle import unpack_bundle
@@ -22,7 +22,7 @@ GRADESCOPE_SECONDS, SPARE_SECONDS = 600, 30
 
 
 def remarks_on_gradescope(homework: Homework, pins: Pins, wanted_python: str) -> Iterator[str]:
-    seconds, python = homework.limits.run_seconds, gradescope_python(wanted_python)
+    seconds, python = homework.limits.run_seconds, pins.python
     if python != wanted_python:
         yield f"The autograder does not run on Python {wanted_python}, so Gradescope will use {python}."
     if seconds > GRADESCOPE_SECONDS - SPARE_SECONDS:

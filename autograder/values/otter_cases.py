@@ -66,7 +66,8 @@ class CaseRunner:
                 self._scope["test_case"] = lambda *args, **kwargs: lambda function: function
                 exec(compile(instrument(ast.parse(source)), FILE, "exec"), self._scope)
                 test = self._scope[name]
-                test(**{key: globals_ if key == "env" else globals_.get(key) for key in parameters(test)})
+                names = signature_of(test).parameters
+                test(**{key: globals_ if key == "env" else globals_.get(key) for key in names})
         except BaseException as error:
             if not _is_failure(error):
                 raise
@@ -102,10 +103,6 @@ class CaseRunner:
             return "\n".join([claim, *self._operands.lines(), *said])
         # An error of the student's code comes with its lines in their notebook.
         return f"{source}\n{getattr(error, 'explanation', '') or 'raised ' + _summary(error)}".strip()
-
-
-def parameters(function: Callable[..., Any]) -> list[str]:
-    return list(signature_of(function).parameters)
 
 
 @contextmanager

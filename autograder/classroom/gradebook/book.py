@@ -146,5 +146,5 @@ class Gradebook:
 def _user() -> str:
     try:
         return getpass.getuser()
-    except KeyError, OSError:  # a container's user may have no name
+    except OSError:  # a container's user may have no name
         return ""
