@@ -1,5 +1,7 @@
 """What run_autograder runs: grade ROOT/submission and write ROOT/results/results.json."""
 
+__lazy_modules__ = ["pathlib", "autograder.sandbox.launcher"]
+
 import gc
 import os
 import sys
@@ -7,16 +9,19 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from autograder.sandbox.interpreters import Server
 from autograder.sandbox.launcher import Launcher, open_launcher
 
 
-def main(root: Path, expect_full_marks: bool) -> int:
+def main(folder: str, expect_full_marks: bool) -> int:
     started = time.monotonic()
+    server = Server() if sys.platform == "linux" else None  # first, since it takes longest to get ready
+    root = Path(folder).resolve()
     private = [root / name for name in ("source", "submission", "results", "submission_metadata.json")]
     for path in private:
         with suppress(OSError):
             path.chmod(path.stat().st_mode & ~0o077)
-    with open_launcher(secrets=[root]) as launcher:
+    with open_launcher(secrets=[root], started=server) as launcher:
         failures = _grade(root, launcher, started)
     if expect_full_marks:
         print(*failures[:3] or ["The solution gets full marks."], sep="\n")
@@ -61,6 +66,6 @@ def _grade(root: Path, launcher: Launcher, started: float) -> list[str]:
 
 if __name__ == "__main__":
     gc.set_threshold(100_000)  # most objects are made by imports, and stay
-    code = main(Path(sys.argv[1]).resolve(), expect_full_marks="--expect-full-marks" in sys.argv)
+    code = main(sys.argv[1], expect_full_marks="--expect-full-marks" in sys.argv)
     sys.stdout.flush()
     os._exit(code)  # all is written and removed; freeing each object first would only take time

@@ -15,6 +15,7 @@ LARGE_INPUT_BYTES = 500_000
 class Answers(Protocol):
     readings: tuple[Reading, ...]
     is_settled: bool
+    is_lean: bool
     uses: dict[str, list[str]]  # by answer: the others that it may rest on
 
     @property

@@ -98,7 +98,10 @@ class Judge:
                 while (attempt := self._next(check, secret)) and attempt.stage == min(stages):
                     self._note(self._run(check, attempt))
         for check in checks:  # a function that was taken for wrong may have passed since
-            verdict, wrong = self.verdicts[check.id], self._wrong_before(check, secret)
+            verdict = self.verdicts[check.id]
+            if not verdict.attempt.stand_ins:
+                continue
+            wrong = self._wrong_before(check, secret)
             self.verdicts[check.id] = replace(
                 verdict,
                 stood_in=verdict.stood_in & wrong,
@@ -121,7 +124,8 @@ class Judge:
         # To compute a variable again takes another load, so the value that is there comes first.
         live &= bool(results) or self.exam.subject(check) not in self.exam.homework.variables
         wrong |= self._rough_before(check) if live else frozenset()
-        return next_attempt(results, Facts(answers.readings, answers.is_settled, wrong, live, has_part))
+        facts = Facts(answers.readings, answers.is_settled, wrong, live, has_part, answers.is_lean)
+        return next_attempt(results, facts)
 
     def _wrong_before(self, check: Check, secret: bool) -> frozenset[str]:
         failed = [other for other in self._failed.values() if secret or self._is_shown(other)]

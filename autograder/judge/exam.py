@@ -23,7 +23,10 @@ class Exam(Struct):
         recording = Recording.load(folder, homework)
         # The build of format 1 passed over some checks, such as methods, and so recorded nothing for them.
         only = partial(recording.get, kind=Script) if homework.format == 1 else bool
-        return cls(homework, load_checks(folder, homework, only), recording)
+        exam = cls(homework, load_checks(folder, homework, only), recording)
+        for check in exam.checks:  # every run reads them all, and now the workers' interpreter is starting
+            exam.script(check)
+        return exam
 
     def script(self, check: Check) -> Script:
         return self.recording.get(check.id, Script)

@@ -11,8 +11,8 @@ from autograder.values.messages import Ending, Reading
 Kind = Ending | Literal["passed", "wrong", "fault"]
 
 MISTAKES = ("wrong", "raised", "undefined")  # the answer ran to an end of its own
-# No rescue mends these in a settled notebook. An error or a crash may come of memory that scratch work took.
-OWN_FAULTS = ("wrong", "stub", "time")
+OWN_FAULTS = ("wrong", "stub", "time")  # no rescue mends these in a settled notebook
+OWN_IF_LEAN = ("raised", "crashed")  # these may also come of memory that scratch work took
 READINGS: tuple[Reading, ...] = ("quick", "jupyter", "rescue")
 # Of several failures, the student is shown the one in which their answer got furthest.
 PROGRESS: dict[Kind, int] = {"cut off": -3, "missing": -2, "stub": -2, "undefined": -1, "wrong": 1}
@@ -57,6 +57,7 @@ class Facts(Struct, frozen=True):
     wrong: frozenset[str] = frozenset()  # earlier answers that have failed a check
     live: bool = False  # the solution may be asked, because this verdict stays hidden
     has_part: bool = False  # the check can be run on part of its input
+    is_lean: bool = False  # no scratch work took memory
 
 
 def next_attempt(results: Sequence[Result], facts: Facts) -> Attempt | None:
@@ -91,7 +92,8 @@ def _remedies(result: Result, facts: Facts) -> Iterator[Attempt]:
         yield replace(attempt, stand_ins=frozenset(), live=False)
     if kind == "undefined" and "jupyter" in facts.readings:
         yield replace(attempt, reading="jupyter")
-    if "rescue" in facts.readings and not (facts.is_settled and kind in OWN_FAULTS):
+    is_own_fault = kind in OWN_FAULTS or (facts.is_lean and kind in OWN_IF_LEAN)
+    if "rescue" in facts.readings and not (facts.is_settled and is_own_fault):
         yield replace(attempt, reading="rescue")
 
 

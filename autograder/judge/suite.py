@@ -100,7 +100,8 @@ def importing_from(folder: Path) -> Iterator[None]:
 
     before = unload()
     sys.path.insert(0, str(folder))
-    importlib.invalidate_caches()
+    for path in [path for path in sys.path_importer_cache if path.startswith(str(folder))]:
+        del sys.path_importer_cache[path]  # `invalidate_caches` would import for 8 ms
     for name in (name for name in COURSE_PACKAGES if not (folder / name / "__init__.py").exists()):
         sys.modules[name] = ModuleType(name)  # or any installed package of that name would come first
         sys.modules[name].__path__ = [str(folder / name)]

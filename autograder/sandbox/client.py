@@ -16,7 +16,7 @@ from msgspec.structs import replace
 from autograder.homework import MB, Homework
 from autograder.sandbox.connection import Connection, Lost
 from autograder.sandbox.isolation import admit_any
-from autograder.sandbox.launcher import Launcher
+from autograder.sandbox.launcher import ForkingLauncher, Launcher
 from autograder.sandbox.libraries import libraries_of
 from autograder.sandbox.watchdog import Overtime
 from autograder.values import wire
@@ -37,6 +37,7 @@ from autograder.values.messages import (
     Response,
     StandIn,
     Starting,
+    WillDraw,
 )
 
 MAX_TEXT = 2000
@@ -65,7 +66,7 @@ class RemoteAnswers:
         self.trouble = ""  # what went wrong with the machine, if anything did
         self.held_back = 0.0  # seconds of the run that are not to be used yet
         self.readings: tuple[Reading, ...] = ("quick",)
-        self.is_settled = self.is_valid = True
+        self.is_settled = self.is_lean = self.is_valid = True
         self.uses: dict[str, list[str]] = {}
         self._replaced: Replaced = {}
         self._refunds_left = 0.0
@@ -73,6 +74,7 @@ class RemoteAnswers:
         self._limits, self._admit, self._end = homework.limits, admit, end
         self._started = time.monotonic()
         self._libraries = libraries_of(cells.values(), files, homework)
+        self._for_figures = libraries_of(cells.values(), files, homework, draws=True)
         self._running: Starting | None = None
         self._worker: Connection | None = None
         self._reading: Reading = "quick"
@@ -264,6 +266,7 @@ class RemoteAnswers:
     def _load_in(
         self, worker: Connection, request: Message, stand_ins: Mapping[str, StandIn], link: Link | None
     ) -> bool:
+        """Returns False if the worker has spent its time in vain."""
         limits = self._limits
         seconds = max(limits.statement_seconds, limits.call_seconds)
         try:
@@ -280,6 +283,10 @@ class RemoteAnswers:
                             break
                     case OverLimit(limit):
                         worker.abandon(limit)
+                    case WillDraw() if self._not_yet_imported():
+                        self._libraries = self._for_figures
+                        self._end_worker()
+                        return True
                     case _ if self._is_ready(worker, message):
                         return True
         except Lost as lost:
@@ -310,12 +317,18 @@ class RemoteAnswers:
             worker.reject()
         self._forks = loaded.forks
         self.is_settled &= loaded.is_settled  # a stand-in may trip a statement that the answer did not
+        self.is_lean &= loaded.is_lean
         if loaded.notes:
             self.trouble = self.trouble or worker.trouble()
         if self._first_load is None:
             self._first_load, self.is_valid, self.uses = loaded, loaded.is_valid, loaded.uses
             self.readings = tuple(dict.fromkeys(("quick", *loaded.further)))
         return True
+
+    def _not_yet_imported(self) -> list[str]:
+        names = {*self._for_figures.names} - {*self._libraries.names}
+        is_quicker = isinstance(self._launcher, ForkingLauncher)
+        return sorted({name.partition(".")[0] for name in names if is_quicker})
 
     def _load_request(self) -> Load:
         homework = self._homework
@@ -333,4 +346,5 @@ class RemoteAnswers:
             unreached=self._first_load.unreached if self._first_load else [],
             result_bytes=self._limits.result_mb * MB,
             output_characters=self._limits.output_characters,
+            drawing=self._not_yet_imported(),
         )

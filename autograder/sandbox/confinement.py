@@ -86,6 +86,7 @@ class Sandbox:
 
     def _leave_root(self, folder: str) -> bool:
         user = _user_of(os.getpid())
+        paths = [path for top, _, files in os.walk(folder) for path in (top, *(f"{top}/{f}" for f in files))]
         try:
             if not (self.python_is_public and _is_public(os.path.dirname(folder))):
                 # Another user could not import anything. A real id of its own still brings the
@@ -93,10 +94,10 @@ class Sandbox:
                 os.setresuid(user, 0, 0)
                 # A program that it starts has that real id alone, and reaches the folder through its group.
                 os.umask(0o007)
-                for path in (Path(folder), *Path(folder).rglob("*")):
-                    path.chmod(0o770)
+                for path in paths:
+                    os.chmod(path, 0o770)
                 return False
-            for path in (Path(folder), *Path(folder).rglob("*")):
+            for path in paths:
                 os.chown(path, user, user)
             os.setgroups([])
             os.setresgid(user, user, user)

@@ -83,7 +83,7 @@ class Connection:
         try:
             with link.reading() if link else nullcontext():
                 limit = self._limits.result_mb * MB
-                return messages.receive(self._process.replies, messages.Reply, limit, link)
+                return messages.receive(self._process.replies, messages.REPLIES, limit, link)
         except (EOFError, OSError):
             self._lose()
         except wire.TooLarge:

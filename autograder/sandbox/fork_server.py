@@ -12,6 +12,7 @@ import signal
 import socket
 import sys
 import tempfile
+import traceback
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NoReturn
@@ -27,10 +28,10 @@ MAX_REQUEST = 1 << 16
 
 
 def main() -> None:
-    root, secrets = json.loads(os.environ.pop("FORK_SERVER"))
     control = socket.socket(fileno=take_standard_streams()[0])
+    root, *secrets = iter(lambda: json.loads(control.recv(MAX_REQUEST)), "")
     workers: set[int] = set()
-    is_dismissed = False
+    is_dismissed, forked = False, 0
     try:
         confinement.adopt_orphans()
         box = confinement.Sandbox(secrets)
@@ -48,6 +49,8 @@ def main() -> None:
                 _import_ahead(root, *request)
                 continue
             if pipes:
+                if (forked := forked + 1) == 2:  # a lone worker may never need this
+                    traceback.format_exception_only(ValueError())  # its first use imports for 30 ms
                 reply = os.fork() or _become_worker(box, pipes, request)
                 workers.add(reply)
                 for pipe in pipes:

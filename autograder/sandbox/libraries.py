@@ -27,7 +27,10 @@ PANDAS_PLOT = re.compile(r"(?<!plt)\.(plot|hist)\b")
 MAX_MODULE_BYTES = 1 << 20
 
 
-def libraries_of(cells: Iterable[str], files: Mapping[str, Path], homework: Homework) -> Libraries:
+def libraries_of(
+    cells: Iterable[str], files: Mapping[str, Path], homework: Homework, draws: bool = False
+) -> Libraries:
+    """`draws` if a worker has found that it cannot skip the figures."""
     text = "\n".join(cells)
     imported = _imported(text)
     for name in sorted(imported):
@@ -37,7 +40,7 @@ def libraries_of(cells: Iterable[str], files: Mapping[str, Path], homework: Home
         imported.add("IPython")
     if PANDAS_PLOT.search(text) and imported & {"pandas", "babypandas"} and "plotly" not in text:
         imported.add("pandas.plotting._matplotlib")
-    wanted = imported.intersection([*COMPUTING, *(DRAWING if _draws(text, homework) else ())])
+    wanted = imported.intersection([*COMPUTING, *(DRAWING if draws or _draws(text, homework) else ())])
     own = {name.partition("/")[0].removesuffix(".py") for name in files}
     names = tuple(sorted(name for name in wanted if name.partition(".")[0] not in own))
     return Libraries(names, homework.packages, homework.importable) if names else Libraries()

@@ -90,9 +90,9 @@ class Watchdog:
 
     def _watch(self) -> None:
         last = self._clock()
-        while not self._stopped.wait(TICK_SECONDS):
-            import psutil  # most workers are gone before the first tick
+        import psutil  # here, while the judge waits for its first worker
 
+        while not self._stopped.wait(TICK_SECONDS):
             now = self._clock()
             try:
                 worker = psutil.Process(self._pid)

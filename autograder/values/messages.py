@@ -83,6 +83,11 @@ class Load(Message):
     result_bytes: int
     output_characters: int
     otter: Seeding | None = None
+    drawing: list[str] = []  # packages for figures that another worker could find imported
+
+
+class WillDraw(Message):
+    """Nothing has run yet. The load would import one of `Load.drawing`, so it is left to another worker."""
 
 
 class Starting(Message):
@@ -99,6 +104,7 @@ class Loaded(Message):
     is_valid: bool  # Python could read every cell
     forks: bool  # whether `Dismiss` brings back the state after loading
     uses: dict[str, list[str]] = {}  # by answer: the others that it may rest on
+    is_lean: bool = False  # nothing ran that takes memory and that a rescue would leave out
 
 
 class Paused(Message):
@@ -161,8 +167,12 @@ class Dismiss(Message):
     pass
 
 
-Request = Load | Call | Response | Dismiss
-Reply = Ready | Starting | Loaded | Paused | Call | CallBack | Outcome | OverLimit
+# By name, since msgspec would take a union apart again for each message.
+REQUESTS = {kind.__name__: kind for kind in (Load, Call, Response, Dismiss)}
+REPLIES = {
+    kind.__name__: kind
+    for kind in (Ready, WillDraw, Starting, Loaded, Paused, Call, CallBack, Outcome, OverLimit)
+}
 
 
 def encode(
@@ -172,9 +182,15 @@ def encode(
 
 
 def receive(
-    stream: wire.Stream, kinds: Any, limit: int = wire.UNLIMITED, objects: wire.Objects | None = None
+    stream: wire.Stream,
+    kinds: Mapping[str, type],
+    limit: int = wire.UNLIMITED,
+    objects: wire.Objects | None = None,
 ) -> Any:
     try:
-        return msgspec.convert(wire.receive(stream, limit, objects), kinds)
+        match wire.receive(stream, limit, objects):
+            case [str(name), *_] as fields if name in kinds:
+                return msgspec.convert(fields, kinds[name])
+        raise wire.Malformed
     except (msgspec.ValidationError, UnicodeError) as error:
         raise wire.Malformed from error

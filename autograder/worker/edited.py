@@ -5,6 +5,7 @@ import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
+from functools import lru_cache
 from types import CodeType, FrameType
 from typing import Any
 
@@ -15,6 +16,7 @@ class Endless(BaseException):
     """Not an Exception, which the loop itself might catch."""
 
 
+@lru_cache(1)  # a check calls each edit several times
 def compiled(source: str) -> CodeType:
     return compile(source, "<edited>", "exec", dont_inherit=True)
 

@@ -27,7 +27,7 @@ KERNEL_MODULES = (
 
 class LocalAnswers:
     readings: tuple[Reading, ...] = ("jupyter",)
-    is_settled = False
+    is_settled = is_lean = False
 
     def __init__(self, namespace: Namespace, homework: Homework, like_gradescope: bool = False) -> None:
         """With `like_gradescope`, an answer fails if it uses a package that the autograder lacks."""

@@ -19,6 +19,7 @@ REACH_OUTSIDE = {
 CONSTANT_PARTS = (ast.Constant, ast.Name, ast.Attribute, ast.Tuple, ast.BinOp, ast.UnaryOp)
 NUMBER_PARTS = (ast.Constant, ast.BinOp, ast.UnaryOp, ast.operator, ast.unaryop, ast.Load)
 OF_NUMBERS = ("log", "log2", "log10", "exp", "sqrt")
+SMALL_LIBRARIES = {"numpy", *sys.stdlib_module_names}  # every worker has numpy already
 DRAWING = {"matplotlib", "mpl_toolkits", "pylab"}
 
 
@@ -73,11 +74,18 @@ class Plan:
             found[answer] = [other for other in answers if other in names and other != answer]
         return found
 
+    def is_slight(self, statement: Statement) -> bool:
+        """It is plain, and takes next to no memory."""
+        is_computed = isinstance(statement.node, ast.Assign | ast.AnnAssign) and not isinstance(
+            statement.node.value, ast.Constant
+        )
+        return statement in self._plain and not is_computed and statement.packages <= SMALL_LIBRARIES
+
     def _is_plain(self, statement: Statement) -> bool:
         """Running it calls none of the student's code, and makes nothing that could change later."""
         match statement.node:
             case ast.Import() | ast.ImportFrom():
-                return _roots(statement) <= self._libraries and not statement.is_star_import
+                return statement.packages <= self._libraries and not statement.is_star_import
             case ast.FunctionDef(args=args, decorator_list=[]) | ast.Assign([ast.Name()], ast.Lambda(args)):
                 return all(_is_constant(value) for value in (*args.defaults, *args.kw_defaults) if value)
             case ast.Assign([ast.Name()], value) | ast.AnnAssign(ast.Name(), _, ast.expr() as value):
@@ -97,7 +105,7 @@ class Plan:
 
     def _outside(self, statement: Statement) -> set[str]:
         words = statement.reads | statement.attributes | statement.modules
-        reaches = words & REACH_OUTSIDE or statement.is_star_import or _roots(statement) - self._libraries
+        reaches = words & REACH_OUTSIDE or statement.is_star_import or statement.packages - self._libraries
         return {OUTSIDE} if reaches and statement.cell not in self._given else set()
 
     def _needed(self, wanted: list[str]) -> set[Statement]:
@@ -146,15 +154,11 @@ def _inputs(statement: Statement) -> list[str]:
     return [*statement.reads, *(statement.modules | statement.attributes) & LOOKUPS, *patched]
 
 
-def _roots(statement: Statement) -> set[str]:
-    return {module.partition(".")[0] for module in statement.modules}
-
-
 def _drawing_names(statement: Statement) -> set[str]:
     if isinstance(statement.node, ast.Import):
         packages = ((alias, alias.name.partition(".")[0]) for alias in statement.node.names)
         return {alias.asname or package for alias, package in packages if package in DRAWING}
-    return statement.binds if statement.is_import and _roots(statement) & DRAWING else set()
+    return statement.binds if statement.is_import and statement.packages & DRAWING else set()
 
 
 def _is_constant(value: ast.expr) -> bool:

@@ -87,7 +87,7 @@ class Worker:
         wire.write(self._replies, messages.encode(message, limit, self._objects))
 
     def _receive(self) -> Any:
-        return messages.receive(self._requests, messages.Request, objects=self._objects)
+        return messages.receive(self._requests, messages.REQUESTS, objects=self._objects)
 
     def _load(self) -> Loaded:
         request = self._request
@@ -111,6 +111,10 @@ class Worker:
             request.left_out,
         )
         skipped = plan.skippable() if request.reading == "quick" else set()
+        running = plan.needed if request.reading == "rescue" else {*statements} - skipped
+        if any(statement.packages.intersection(request.drawing) for statement in running):
+            self._send(messages.WillDraw())
+            os._exit(DISMISSED)
         if request.reading == "rescue":
             wanted = plan.needed | checkpoints.statements
             forgive_own_modules()
@@ -129,7 +133,10 @@ class Worker:
         is_valid = all(statement.code for statement in statements)
         classes = any(isinstance(s.node, ast.ClassDef) and s.binds & {*answers} for s in statements)
         uses = plan.uses(answers) if request.variables or classes else {}
-        return Loaded(notes, loader.unreached, further, is_settled, is_valid, forks=False, uses=uses)
+        is_lean = all(map(plan.is_slight, running - plan.needed))
+        return Loaded(
+            notes, loader.unreached, further, is_settled, is_valid, forks=False, uses=uses, is_lean=is_lean
+        )
 
     def _run_otter_notebook(self, seeding: Seeding) -> NoReturn:
         """All of it, and in this very process, since otter's tests may change what later cells find."""

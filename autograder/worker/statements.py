@@ -73,6 +73,10 @@ class Statement:
         self.place = f"{place(cell, line)}: {clip(''.join(lines[line - 1 : line]).strip(), 120)}"
 
     @property
+    def packages(self) -> set[str]:
+        return {module.partition(".")[0] for module in self.modules}
+
+    @property
     def is_import(self) -> bool:
         return isinstance(self.node, ast.Import | ast.ImportFrom)
 

@@ -51,6 +51,13 @@ def test_which_readings_are_tried():
     assert readings_tried("undefined", readings=("jupyter",)) == ["jupyter"]
 
 
+def test_an_error_gets_no_rescue_where_no_scratch_work_took_memory():
+    for kind in ("raised", "crashed"):
+        assert readings_tried(kind, is_settled=True, is_lean=True) == ["quick"]
+        assert readings_tried(kind, is_lean=True) == ["quick", "rescue"]
+    assert readings_tried("memory", is_settled=True, is_lean=True) == ["quick", "rescue"]
+
+
 def test_only_a_large_input_gets_the_long_limit_or_is_cut_down():
     facts = Facts(("quick",), has_part=True)
     assert next_attempt([Result(Attempt(), "time")], facts) is None
