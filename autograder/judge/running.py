@@ -1,7 +1,9 @@
 """Run one check, and put its failure into words."""
 
 import traceback
+from collections import Counter
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -90,9 +92,7 @@ def problem_of(error: BaseException, student: Student, blame_answer: bool = True
 def _with_case(problem: Problem, turn: Turn, dialogue: Dialogue) -> Problem:
     evidence, case = problem.evidence, None
     has_case = dialogue.homework.format > 1  # in the student's own copy of the harness
-    if has_case and not turn.call.operation and problem.kind in MISTAKES:
-        names = dialogue.homework.signatures[turn.call.name].arguments
-        arguments = {**dict(zip(names, turn.call.args, strict=False)), **turn.call.kwargs}
+    if has_case and problem.kind in MISTAKES and (arguments := _arguments_up_to(turn, dialogue)) is not None:
         if evidence.case:  # the check may have compared something made from the result
             case = arguments, evidence.value, evidence.case[2]
         else:
@@ -103,6 +103,39 @@ def _with_case(problem: Problem, turn: Turn, dialogue: Dialogue) -> Problem:
                 next(iter(options), None),
             )
     return problem._replace(evidence=evidence._replace(case=case))
+
+
+def _arguments_up_to(turn: Turn, dialogue: Dialogue) -> dict[Any, Any] | None:
+    """A function's by name, and a class's by method. A variable has none: its right value is the answer."""
+    signature, calls = dialogue.homework.signatures[turn.call.name], _calls_up_to(turn, dialogue)
+    if signature.kind == "function":
+        direct = [call for call in calls if not call.call.operation]
+        return _by_name(direct[-1], dialogue) if direct else None
+    if signature.is_variable or not calls or _method_of(calls[0]) != "__init__":
+        return None
+    counts, steps = Counter[str](), {}
+    for call in calls:
+        counts[method := _method_of(call)] += 1
+        steps[f"{method} {counts[method]}" if counts[method] > 1 else method] = _by_name(call, dialogue)
+    return steps
+
+
+def _calls_up_to(turn: Turn, dialogue: Dialogue) -> list[Turn]:
+    """On the same answer, with this turn if it is a call."""
+    earlier = takewhile(lambda known: known is not turn, dialogue.turns)
+    return [t for t in (*earlier, turn) if t.call.name == turn.call.name and t.call.operation in ("", "call")]
+
+
+def _method_of(turn: Turn) -> str:
+    return "__init__" if turn.label == turn.call.name else turn.label.rpartition(".")[2]
+
+
+def _by_name(turn: Turn, dialogue: Dialogue) -> dict[int | str, Any]:
+    """An argument whose name is not known keeps its position."""
+    signature = dialogue.homework.signatures[turn.call.name]
+    names = signature.methods.get(_method_of(turn), ()) if turn.call.operation else signature.arguments
+    named: dict[int | str, str] = dict(enumerate(names))
+    return {named.get(place, place): value for place, value in turn.arguments.items()}
 
 
 def _ended(turn: Turn, progress: Progress) -> Problem:
@@ -154,18 +187,10 @@ def _line_of_check(error: BaseException) -> str:
 
 
 def _circumstances(turn: Turn, dialogue: Dialogue) -> Iterator[str]:
-    if arguments := turn.arguments:
-        signature = dialogue.homework.signatures[turn.call.name]
-        method = "__init__" if turn.label == turn.call.name else turn.label.rpartition(".")[2]
-        names = signature.methods.get(method, ()) if turn.call.operation else signature.arguments
-        named = dict(enumerate(f"{name}=" for name in names))
-        shown = (
-            (named.get(k, "") if isinstance(k, int) else f"{k}=") + _as_typed(v) for k, v in arguments.items()
-        )
+    if arguments := _by_name(turn, dialogue):
+        shown = (f"{name}=" * isinstance(name, str) + _as_typed(value) for name, value in arguments.items())
         yield f"Input: {', '.join(shown)}"
-    turns = list(dialogue.turns)
-    place = next((index for index, known in enumerate(turns) if known is turn), 0)
-    earlier = [t for t in turns[:place] if t.call.name == turn.call.name and t.call.operation in ("", "call")]
+    earlier = [call for call in _calls_up_to(turn, dialogue) if call is not turn]
     if turn.call.operation and earlier:  # an object's state comes from these
         steps = (
             f"{t.label.rpartition('.')[2]}({', '.join(map(show, t.arguments.values()))})" for t in earlier

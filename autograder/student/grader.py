@@ -71,7 +71,7 @@ class Grader:
         reload_files(self._exam.homework, self._namespace)
         with self._stoppable():
             verdicts = Judge(self._exam, self._answers()).run_public(checks, hints=False)
-        return case_of(min(verdicts, key=lambda verdict: verdict.passed))
+        return case_of(min(verdicts, key=lambda verdict: verdict.passed), self._namespace)
 
     def export(self, notebook: str | None = None) -> None:
         """Write the zip to upload and the PDF of your answers, and grade the zip as the autograder will."""

@@ -10,7 +10,7 @@ from bs4 import BeautifulSoup
 
 from autograder.build.zips import write_folder
 from autograder.worker.standing_in import replaced
-from tests.support import FULL_MARKS, autograder, feedback, lost, run_in_kernel, upload
+from tests.support import FULL_MARKS, autograder, feedback, lost, run_in_kernel, unzip, upload
 from tools.synthetic import IMPORTS, RIGHT, notebook, with_body
 
 
@@ -104,6 +104,32 @@ def test_a_failed_check_hands_its_case_to_the_notebook(student_folder):
     *_, card, _, printed = run_in_kernel(student_folder, content, 'grader.check("3d")', call, again)
     assert call in card and "never uses its argument log_p1" in card
     assert printed == "True -7.84 -47.8\n"
+
+
+def test_a_class_a_callable_and_a_plot_have_cases_and_a_variable_has_none(dist, tmp_path):
+    folder = unzip(dist / "model-comparison/student.zip", tmp_path)
+    first = next(
+        c.source for c in nbformat.read(folder / "model-comparison.ipynb", 4).cells if "Grader" in c.source
+    )
+    answers = [
+        "class NaiveBayes:\n    def fit(self, features, labels):\n"
+        "        self.prior = np.bincount(labels)\n        return self",
+        "def gradient_descent(loss, start, rate, steps):\n    return start - rate * loss(start)[1]",
+        "def plot_curves(table):\n    return table.plot()",
+        "spam_posterior = 7",
+    ]
+    tries = [
+        'grader.check("1b")',
+        'a, r, e = grader.case("1b.1")\nprint(*a, NaiveBayes(**a["__init__"]).fit(**a["fit"]).prior, r, e)',
+        'a, r, e = grader.case("2a.1")\nprint(gradient_descent(**a), r, e)',
+        'a, r, e = grader.case("3b.1")\nprint(a["table"].shape, r)',
+        'print(grader.case("1a.1").expected)',
+    ]
+    content = notebook([first, IMPORTS, *answers])
+    *_, card, model, descent, plot, variable = run_in_kernel(folder, content, *tries, saved_as="hw.ipynb")
+    assert 'grader.case("1b.1")' in card and model == "__init__ fit [3 2] [3 2] [0.6 0.4]\n"
+    assert descent == "[2. 5.] [2. 5.] [2.5 4. ]\n" and plot.endswith("(2, 2) linear\n")
+    assert "no call to show" in variable and variable.endswith("None\n")
 
 
 def test_a_recognised_mistake_can_keep_a_share_but_no_other_wrong_answer(bundle, tmp_path):
