@@ -12,7 +12,7 @@ Kind = Ending | Literal["passed", "wrong", "fault"]
 
 MISTAKES = ("wrong", "raised", "undefined")  # the answer ran to an end of its own
 OWN_FAULTS = ("wrong", "stub", "time")  # no rescue mends these in a settled notebook
-OWN_IF_LEAN = ("raised", "crashed")  # these may also come of memory that scratch work took
+OWN_IF_LEAN = ("raised", "crashed")  # these may also come of memory that scratch work took, or of a file
 READINGS: tuple[Reading, ...] = ("quick", "jupyter", "rescue")
 # Of several failures, the student is shown the one in which their answer got furthest.
 PROGRESS: dict[Kind, int] = {"cut off": -3, "missing": -2, "stub": -2, "undefined": -1, "wrong": 1}
@@ -57,7 +57,7 @@ class Facts(Struct, frozen=True):
     wrong: frozenset[str] = frozenset()  # earlier answers that have failed a check
     live: bool = False  # the solution may be asked, because this verdict stays hidden
     has_part: bool = False  # the check can be run on part of its input
-    is_lean: bool = False  # no scratch work took memory
+    is_lean: bool = False  # no scratch work took memory, and the student has no modules
 
 
 def next_attempt(results: Sequence[Result], facts: Facts) -> Attempt | None:

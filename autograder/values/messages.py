@@ -104,7 +104,7 @@ class Loaded(Message):
     is_valid: bool  # Python could read every cell
     forks: bool  # whether `Dismiss` brings back the state after loading
     uses: dict[str, list[str]] = {}  # by answer: the others that it may rest on
-    is_lean: bool = False  # nothing ran that takes memory and that a rescue would leave out
+    is_lean: bool = False  # a rescue would free no memory, and find no file to forgive
 
 
 class Paused(Message):

@@ -40,7 +40,7 @@ from autograder.worker.output import captured
 from autograder.worker.packages import Environment
 from autograder.worker.plan import Plan
 from autograder.worker.purity import Purity
-from autograder.worker.rescue import Rescue, could_mend, forgive_own_modules
+from autograder.worker.rescue import Rescue, could_mend, forgive_own_modules, has_own_modules
 from autograder.worker.shell import Commands, fresh_namespace
 from autograder.worker.statements import IDS_PER_CELL, Statement, read_cell
 from autograder.worker.turns import Turns
@@ -133,7 +133,7 @@ class Worker:
         is_valid = all(statement.code for statement in statements)
         classes = any(isinstance(s.node, ast.ClassDef) and s.binds & {*answers} for s in statements)
         uses = plan.uses(answers) if request.variables or classes else {}
-        is_lean = all(map(plan.is_slight, running - plan.needed))
+        is_lean = all(map(plan.is_slight, running - plan.needed)) and not has_own_modules()
         return Loaded(
             notes, loader.unreached, further, is_settled, is_valid, forks=False, uses=uses, is_lean=is_lean
         )

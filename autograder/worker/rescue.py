@@ -79,6 +79,14 @@ def could_mend(loader: Loader, needed: Collection[Statement]) -> bool:
     )
 
 
+def has_own_modules() -> bool:
+    """An answer may import one only when it is called, and meet an error that a rescue forgives."""
+    try:
+        return any(name.endswith(".py") for name in os.listdir())
+    except OSError:
+        return True
+
+
 def forgive_own_modules() -> None:
     folder = os.getcwd()
     sys.path_importer_cache[folder] = FileFinder(folder, (_ForgivingLoader, [".py"]))
