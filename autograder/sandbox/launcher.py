@@ -138,6 +138,7 @@ class ForkingLauncher(Launcher):
         return self._parents.pop(pid).ask(pid)
 
     def close(self) -> None:
+        remove_folder(self.root)  # first too: if this is interrupted, a server that still runs finishes it
         for server in filter(None, [self._spare, *self._servers.values()]):
             server.close()
         super().close()

@@ -51,10 +51,13 @@ def find_notebook(folder: Path, homework: Homework) -> Path:
     names = [path.name for path in folder.iterdir() if path.is_file() and not is_clutter(path.name)]
     if own in names and choose(folder, [own], homework).attempted:
         return folder / own
-    try:
-        return choose(folder, [n for n in names if n.lower().endswith((".ipynb", ".py"))], homework).path
-    except Refusal as refusal:
-        raise Refusal(f"{refusal}\nTo check another file, run: pytest --notebook FILE") from None
+    problem = f"{own} is not in this folder."
+    if code := [name for name in names if name.lower().endswith((".ipynb", ".py"))]:
+        try:
+            return choose(folder, code, homework).path
+        except Refusal as refusal:
+            problem = str(refusal)
+    raise Refusal(f"{problem}\nTo check another file, run: pytest --notebook=FILE")
 
 
 def files_beside(path: Path, homework: Homework) -> list[str]:

@@ -2,7 +2,10 @@
 
 import ast
 import json
+import os
 import re
+import signal
+import subprocess
 import zipfile
 from importlib.metadata import packages_distributions
 from sys import stdlib_module_names
@@ -12,7 +15,7 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from autograder.grade.results import read_results
-from tests.support import BIN, FULL_MARKS, lost, run, run_in_kernel, unzip, upload, zipped
+from tests.support import BIN, FULL_MARKS, lost, run, run_in_kernel, unzip, upload, wait_until, zipped
 from tools.synthetic import RIGHT, filled_in, with_body
 
 MIXED = {
@@ -138,6 +141,36 @@ def test_pytest_does_not_hang_and_finds_a_renamed_notebook(student_folder, blank
         and "my copy.ipynb" in done.stdout
     )
     assert "4 passed, 25 deselected" in student_pytest(student_folder, "-k", "3c").stdout
+
+
+def test_pytest_says_what_it_did_not_check(student_folder, blank):
+    (notebook := student_folder / "naive-bayes.ipynb").write_bytes(filled_in(blank, MIXED))
+    assert "public checks" not in student_pytest(student_folder, "--collect-only").stdout
+    assert "25 more public checks, which did not run" in student_pytest(student_folder, "-k", "3c").stdout
+    notebook.unlink()
+    done = student_pytest(student_folder)
+    assert done.returncode == 4 and "naive-bayes.ipynb is not in this folder" in done.stdout + done.stderr
+    assert "saved_checks.py" not in done.stdout
+
+
+def test_stopping_pytest_names_the_question_and_leaves_nothing(student_folder, blank, tmp_path):
+    endless = with_body("affine_mean", "open('began', 'w').close()\nwhile True: pass")
+    (student_folder / "naive-bayes.ipynb").write_bytes(filled_in(blank, {**RIGHT, "affine_mean": endless}))
+    (temporary := tmp_path / "temporary").mkdir()
+    environment = {**os.environ, "TMPDIR": str(temporary)}
+    with subprocess.Popen(
+        [BIN / "pytest"],
+        cwd=student_folder,
+        env=environment,
+        stdout=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a background job ignores it
+    ) as process:
+        wait_until(lambda: any(temporary.glob("*/*/began")))
+        process.send_signal(signal.SIGINT)
+        printed = process.communicate()[0]
+    assert "Stopped in 2a" in printed and "public checks pass" not in printed
+    assert not list(temporary.iterdir())
 
 
 def test_where_there_is_no_fork(student_folder, blank):
