@@ -97,7 +97,7 @@ class Signature(Struct, frozen=True):
     returns: tuple[str, ...] = ()
     kind: Literal["function", "class", "variable", "fixed answer"] = "function"  # the last is typed in
     methods: dict[str, tuple[str, ...]] = {}  # with their arguments
-    gives_objects: bool = False  # then no stand-in can take its place
+    gives_objects: bool = False  # then no stand-in can take its place, unless it is a class
 
     @property
     def is_variable(self) -> bool:
@@ -163,6 +163,11 @@ class Homework(Struct, frozen=True, dict=True):
     def callables(self) -> list[str]:
         """The functions and classes that checks may use, graded or given."""
         return [name for name, signature in self.signatures.items() if not signature.is_variable]
+
+    @property
+    def methods(self) -> dict[str, list[str]]:
+        """Of each class."""
+        return {name: [*known.methods] for name, known in self.signatures.items() if known.kind == "class"}
 
     @cached_property
     def variables(self) -> dict[str, str]:

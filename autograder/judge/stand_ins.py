@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from autograder.judge.answers import Answers, is_large
 from autograder.judge.exam import Exam
 from autograder.judge.verdict import Verdict
-from autograder.values.link import Link, holds_objects
+from autograder.values.link import Link, Named, holds_objects
 from autograder.values.messages import Call, Outcome, Replaced, StandIn
 
 
@@ -27,8 +27,10 @@ class StandIns:
         if used and signatures[script.subject].kind == "fixed answer":
             result.relied = used  # loading again would give it another guess
         else:
-            result.relied = frozenset(n for n in used & {*script.reaches} if signatures[n].gives_objects)
-        used = frozenset(name for name in used - result.relied if not signatures[name].gives_objects)
+            result.relied = frozenset(filter(self._has_none, used & {*script.reaches}))
+        used = frozenset(name for name in used - result.relied if not self._has_none(name))
+        if self._solution is None:  # no method's outputs are recorded
+            result.unanswered |= {name for name in used if signatures[name].kind == "class"}
         if used and any(signatures[name].is_variable for name in (script.subject, *used)):
             self._replace_while_loading(sorted(used))
 
@@ -36,14 +38,23 @@ class StandIns:
         """If the check itself asks for an earlier, wrong answer."""
         if call.name not in self._result.attempt.stand_ins or call.operation not in ("", "read"):
             return None
+        if self._signatures[call.name].kind == "class":
+            return None  # the check gets the student's, with other methods
         value = self._answer(call)
         return Outcome("returned", value[0], changed=value[1] if value[1:] else {}) if value else None
 
     def for_answer(self, call: Call) -> dict[str, StandIn]:
-        names = sorted(self._result.attempt.stand_ins - {call.name}.difference(self.replaced))
-        return {
-            name: partial(self._call, name) for name in names if self._signatures[name].kind == "function"
-        }
+        stand_ins: dict[str, StandIn] = {}
+        for name in sorted(self._result.attempt.stand_ins):
+            kind = self._signatures[name].kind
+            if kind == "function" and (name != call.name or name in self.replaced):
+                stand_ins[name] = partial(self._call, name)
+            elif kind == "class" and self._solution:
+                stand_ins[name] = partial(self._call_method, name)
+        return stand_ins
+
+    def _has_none(self, name: str) -> bool:
+        return self._signatures[name].gives_objects and self._signatures[name].kind != "class"
 
     def _replace_while_loading(self, names: list[str]) -> None:
         """Only with the solution, in a run that stays hidden: a variable's right value is a secret."""
@@ -60,9 +71,19 @@ class StandIns:
     def _call(self, name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Any, ...]:
         return self._answer(Call(name, args, kwargs))
 
+    def _call_method(self, name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Any, ...]:
+        """`args` start with the method's name and the instance's attributes."""
+        value = tuple[Any, ...]()
+        match args:
+            case str(method), dict(), *_ if method in self._signatures[name].methods:
+                kind = Named(name, _no_operations)
+                value = self._answer(Call(name, (kind, *args), kwargs, operation="method"))
+        self._result.relied |= set() if value else {name}
+        return value
+
     def _answer(self, call: Call) -> tuple[Any, ...]:
         result, value = self._result, tuple[Any, ...]()
-        if self._signatures[call.name].gives_objects:
+        if self._has_none(call.name):
             result.relied |= {call.name}
             return ()
         if self._solution:

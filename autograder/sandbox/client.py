@@ -175,7 +175,7 @@ class RemoteAnswers:
             self._reset()
 
     def _may_load_for(self, call: Call) -> bool:
-        return call.operation in ("", "read")  # a handle means nothing to a new worker
+        return call.operation in ("", "read", "method")  # a handle means nothing to a new worker
 
     def _reset(self) -> None:
         """Go back to the state after loading."""
@@ -346,5 +346,6 @@ class RemoteAnswers:
             unreached=self._first_load.unreached if self._first_load else [],
             result_bytes=self._limits.result_mb * MB,
             output_characters=self._limits.output_characters,
+            methods=homework.methods,
             drawing=self._not_yet_imported(),
         )

@@ -21,6 +21,7 @@ Ending = Literal[
 StandIn = Callable[[tuple[Any, ...], dict[str, Any]], tuple[Any, ...]]
 # Earlier answers to replace while loading: a variable by the tuple's one value, a function by a stand-in.
 Replaced = dict[str, tuple[Any, ...]]
+Methods = dict[str, list[str]]  # that the solution has, by class
 
 
 RUNNING = ("call", "next", "setattr", "setitem", "delitem")  # operations that may change any object
@@ -82,6 +83,7 @@ class Load(Message):
     unreached: list[int]  # the statements at and below an error in their cell, in an earlier worker
     result_bytes: int
     output_characters: int
+    methods: Methods = {}
     otter: Seeding | None = None
     drawing: list[str] = []  # packages for figures that another worker could find imported
 

@@ -15,7 +15,7 @@ import numpy as np
 
 from autograder.values import wire
 from autograder.values.arrays import clip
-from autograder.values.messages import Call, CallBack, Ending, Outcome, Response, StandIn
+from autograder.values.messages import Call, CallBack, Ending, Methods, Outcome, Response, StandIn
 from autograder.values.objects import kinds_of
 from autograder.worker.edited import compiled, contained, defined
 from autograder.worker.figures import close_figures, open_figures
@@ -55,6 +55,7 @@ class Caller:
         """`functions` has classes too. `variables` gives each one's question."""
         self.namespace, self.environment = namespace, environment
         self.functions, self.variables = functions, variables
+        self.methods: Methods = {}
         self.remarks: dict[str, str] = {}  # by name: why its last definition did not take
         self.kept: Namespace = {}  # variables, as they stood at their check cells
         self.objects = self.objects_class(namespace, call_back)
@@ -86,7 +87,7 @@ class Caller:
         function: Any = own if call.operation in ("", "read") else OPERATIONS[call.operation]
         try:
             guard = contained(self.namespace) if call.source else nullcontext()
-            with replaced(self.namespace, own, stand_ins), guard:
+            with replaced(self.namespace, own, stand_ins, self.methods), guard:
                 if call.source and function is own:
                     function = defined(call.source, call.name, self.namespace)
                 value = function if call.operation == "read" else function(*call.args, **call.kwargs)

@@ -2,10 +2,12 @@
 
 import ast
 from collections.abc import Iterable, Mapping
+from contextlib import ExitStack
 from typing import Any
 
 from autograder.values.messages import StandIn
 from autograder.worker.calling import Caller
+from autograder.worker.methods import replace_methods
 from autograder.worker.standing_in import standing_in
 from autograder.worker.statements import Statement
 from autograder.worker.variables import checked_in, keep_variables, snapshot
@@ -44,5 +46,9 @@ class Checkpoints:
         for name in names:
             if name in self._values:
                 namespace[name] = snapshot(self._values[name])
+            elif name in self._stand_ins and name in self._caller.methods:
+                replace_methods(
+                    namespace, name, self._stand_ins[name], self._caller.methods[name], ExitStack()
+                )
             elif name in self._stand_ins:
                 namespace[name] = standing_in(name, self._stand_ins[name], namespace.get(name))

@@ -35,6 +35,7 @@ class LocalAnswers:
         self._caller = Caller(
             namespace, homework.callables, homework.variables, self._environment, self._call_back
         )
+        self._caller.methods = homework.methods
         self._guard = self._without_other_packages if like_gradescope else nullcontext
         self._link: Link | None = None
         self.namespace, self.folder = namespace, Path.cwd()  # a check runs in a folder of its own

@@ -9,6 +9,7 @@ from typing import Any
 from autograder.values import wire
 from autograder.values.messages import CallBack, Response
 from autograder.values.objects import ABILITIES, ARITHMETIC, ORDERINGS, kinds_of, mirror
+from autograder.worker.methods import run_method
 from autograder.worker.variables import resolved
 
 OPERATIONS: dict[str, Callable[..., Any]] = {
@@ -28,6 +29,7 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     },
     **{function.__name__: function for function in (getattr, setattr, iter, len, str, repr, float, int)},
     "call": lambda function, /, *args, **kwargs: function(*args, **kwargs),
+    "method": run_method,
     "next": lambda iterator: tuple(itertools.islice(iterator, 1)),
     "copy": lambda value: value,
     "truth": bool,

@@ -94,7 +94,7 @@ class Worker:
         environment = _prepare_interpreter(request)
         statements = self._read_cells()
         self._caller = Caller(fresh_namespace(), request.functions, request.variables, environment, self._ask)
-        self._objects = self._caller.objects
+        self._objects, self._caller.methods = self._caller.objects, request.methods
         given = {name for name, source in request.cells.items() if _is_handouts(source, request)}
         # The handout's imports come first in a rescue, in case the student has deleted their cell.
         handout = read_cell(0, "the handout", "\n".join(request.given)) if request.reading == "rescue" else []

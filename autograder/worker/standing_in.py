@@ -8,21 +8,27 @@ from functools import cache, partial
 from types import CodeType, FunctionType
 from typing import Any
 
-from autograder.values.messages import StandIn
+from autograder.values.messages import Methods, StandIn
 from autograder.values.objects import write_back
+from autograder.worker.methods import replace_methods
 from autograder.worker.variables import resolved
 
 FORWARDING = "<forwarding>"  # the file name of its frames
 
 
 @contextmanager
-def replaced(namespace: dict[str, Any], caller: Any, stand_ins: Mapping[str, StandIn]) -> Iterator[None]:
+def replaced(
+    namespace: dict[str, Any], caller: Any, stand_ins: Mapping[str, StandIn], methods: Methods
+) -> Iterator[None]:
     """In the notebook, and in the caller's module."""
     scopes = [namespace]
     if getattr(caller, "__globals__", namespace) is not namespace:
         scopes.append(caller.__globals__)
     with ExitStack() as undo:
         for scope, name in itertools.product(scopes, stand_ins):
+            if name in methods:
+                replace_methods(scope, name, stand_ins[name], methods[name], undo)
+                continue
             own = inner = scope.get(name)
             if not isinstance(own, FunctionType):
                 undo.callback(

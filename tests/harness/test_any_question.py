@@ -129,16 +129,58 @@ def test_variables_are_computed_again_together_and_with_a_function_of_their_own(
     assert lost(results) == {"two", "copy"} and feedback(results, "copy").count("it changed the list") == 2
 
 
-def test_a_wrong_class_has_weights_a_hint_and_is_named_where_it_is_used(course):
+def test_a_wrong_class_has_weights_and_a_hint_and_costs_once(course):
     queue = (
         "class Empty(IndexError): pass\nclass Stack(list):\n    push = list.append\n    def pop(self):\n"
         "        if not self: raise Empty()\n        return super().pop(0)"
     )
     results = graded(course, stack=queue)
-    assert lost(results) == {"stack", "reverse"} and results.question_scores()["stack"] == 1
+    assert lost(results) == {"stack"} and results.question_scores()["stack"] == 1
     assert "After: Stack(), push(1), push('two'), pop()" in feedback(results, "stack")
     assert "Hint: Which item comes out first?" in feedback(results, "stack")
-    assert "uses your Stack, which fails checks of its own in stack" in feedback(results, "reverse")
+    assert "Graded with a correct Stack" in feedback(results, "reverse")
+    visible = [
+        row for row in results.tests if row.number.startswith("reverse") and row.visibility == "visible"
+    ]
+    assert [row.status for row in visible] == ["failed"] and "it is tried again" in visible[0].output
+
+
+QUEUE = "class Empty(IndexError): pass\nclass Stack:\n    def __init__(self): self.mine = []\n"
+QUEUE += "    def push(self, item): self.mine.append(item)\n    def pop(self): return self.mine.pop(0)\n"
+USING_STACK = "def reverse(items):\n    s = {}\n    for item in items: s.push(item)\n    return {}"
+POPPED = "[s.pop() for _ in items]"
+
+
+@pytest.mark.parametrize(
+    "stack, made, result, is_right",
+    [
+        ("", "Stack()", POPPED, True),
+        ("Stack = list", "Stack()", POPPED, False),
+        (
+            QUEUE + "    def rest(self): return [self.pop() for _ in range(len(self))]",
+            "Stack()",
+            "s.rest()",
+            True,
+        ),
+        (QUEUE + "class Mine(Stack): pass", "Mine()", POPPED, True),
+        (QUEUE, "Stack()", f"{POPPED}[::-1]", True),
+        (QUEUE, "Stack()", f"sorted({POPPED})", False),
+    ],
+    ids=["missing", "built in", "a method of its own", "a subclass", "made up for", "wrong too"],
+)
+def test_a_later_answer_is_graded_with_the_solutions_methods(course, stack, made, result, is_right):
+    results = graded(course, stack=stack, reverse=USING_STACK.format(made, result))
+    assert lost(results) == {"stack"} | (set() if is_right else {"reverse"})
+
+
+def test_a_wrong_class_costs_no_variable_that_is_computed_with_it(dist):
+    solution = (dist / "model-comparison/solution.ipynb").read_text()
+    bundle = Bundle(dist / "model-comparison/autograder.zip")
+    wrong = solution.replace("np.log(self.prior) +", "self.prior +")
+    results = bundle.grade({"hw.ipynb": wrong.encode()})
+    assert lost(results) == {"1b"} and "Graded with a correct NaiveBayes" in feedback(results, "3a")
+    twice = wrong.replace("!= labels for data", "== labels for data")
+    assert {"1b", "3a"} <= lost(bundle.grade({"hw.ipynb": twice.encode()}))
 
 
 AGREEABLE = """

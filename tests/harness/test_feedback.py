@@ -220,7 +220,7 @@ def test_a_mistake_costs_once_under_any_name(bundle, other_name, decorator):
 def test_a_stand_in_reaches_inside_a_wrapper_and_leaves_nothing_there(decorator):
     namespace = {"double": (held := decorator(lambda x: 3 * x))}
     assert held(2) == 6
-    with replaced(namespace, None, {"double": lambda args, kwargs: (2 * args[0],)}):
+    with replaced(namespace, None, {"double": lambda args, kwargs: (2 * args[0],)}, {}):
         assert held(2) == namespace["double"](2) == 4
     assert held(2) == 6 and namespace["double"] is held
 

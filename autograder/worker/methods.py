@@ -1,0 +1,58 @@
+"""The stand-in for a class: the solution's methods run on the attributes of the student's instance.
+
+Those go to the solution's worker and back with each call, as plain data, so no object of its own comes here.
+"""
+
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack, suppress
+from inspect import getattr_static
+from typing import Any
+
+from autograder.values.messages import StandIn
+from autograder.values.objects import write_back
+
+KEPT = ("__new__", "__getattr__", "__getattribute__", "__init_subclass__", "__del__")
+SKIPPED = 3  # the class, the method and the attributes come before a call's own arguments
+
+
+def replace_methods(
+    scope: dict[str, Any], name: str, stand_in: StandIn, methods: Iterable[str], undo: ExitStack
+) -> None:
+    """In place, so that aliases, subclasses and the student's other methods get them too."""
+    if name not in scope:
+        scope[name] = type(name, (), {})
+        undo.callback(scope.pop, name, None)
+    kind = scope[name]
+    for method in methods if isinstance(kind, type) else ():
+        own, is_inherited = getattr_static(kind, method, None), method not in vars(kind)
+        is_plain = own is None or (callable(own) and not isinstance(own, staticmethod))
+        if is_plain and method not in KEPT:
+            with suppress(TypeError):  # a built-in class
+                setattr(kind, method, _forwarding(method, stand_in, own))
+                undo.callback(*(delattr, kind, method) if is_inherited else (setattr, kind, method, own))
+
+
+def _forwarding(method: str, stand_in: StandIn, own: Any) -> Callable[..., Any]:
+    def answered(self: Any, /, *args: Any, **kwargs: Any) -> Any:
+        state = getattr(self, "__dict__", None)
+        if state is None or not (result := stand_in((method, state, *args), kwargs)):
+            if own is None:
+                raise AttributeError(f"{type(self).__name__!r} object has no attribute {method!r}")
+            return own.__get__(self)(*args, **kwargs)
+        for key, changed in result[1].items() if result[1:] else ():
+            if isinstance(key, str) or key >= SKIPPED:
+                write_back(kwargs[key] if isinstance(key, str) else args[key - SKIPPED], changed)
+        is_self, value, attributes = result[0]
+        state.clear()
+        state.update(attributes)
+        return self if is_self else value
+
+    return answered
+
+
+def run_method(kind: Any, method: str, state: dict[str, Any], /, *args: Any, **kwargs: Any) -> Any:
+    """In the solution's worker. Gives whether it returned `self`, any other result, and the attributes."""
+    instance = kind.__new__(kind)
+    vars(instance).update(state)
+    result = getattr(instance, method)(*args, **kwargs)
+    return result is instance, None if result is instance else result, vars(instance)
