@@ -2,7 +2,9 @@
 
 import ast
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
+from itertools import chain
 
 from autograder.homework import Homework
 from autograder.values.arrays import clip
@@ -67,7 +69,45 @@ def slip_in_code(code: Code, homework: Homework, name: str, needed: Iterable[str
         ignored = _ignored_by_method(answer)
     else:
         ignored = "" if needed is None else _ignored_argument(answer, code, homework, needed)
-    return ignored or next(_odd_lines(answer), "")
+    return ignored or next(chain(_odd_lines(answer), _lasting_totals(answer)), "")
+
+
+def _lasting_totals(answer: Definition) -> Iterator[str]:
+    """A global or a default that each call adds to and then uses, and that nothing empties."""
+    if isinstance(answer, ast.ClassDef):
+        return
+    parts, given = list(ast.walk(answer)), answer.args
+    defaults = zip(reversed(given.args), reversed(given.defaults), strict=False)
+    lasting = {argument.arg for argument, value in defaults if isinstance(value, ast.List | ast.Dict)}
+    declared = {name for part in parts if isinstance(part, ast.Global) for name in part.names}
+    local = {*own_names(answer)} - lasting - declared
+    grown = Counter(name for part in parts if (name := _grown_by(part)) and name not in local)
+    mentions = Counter(part.id for part in parts if isinstance(part, ast.Name))
+    for name in sorted(grown.keys() - set(map(_reset_by, parts))):
+        if mentions[name] > grown[name] and name != "np":
+            yield f"Each call adds to the same `{name}`. What does it hold when the second call starts?"
+
+
+def _grown_by(node: ast.AST) -> str:
+    match node:
+        case ast.AugAssign(target) | ast.Expr(ast.Call(ast.Attribute(target, "append" | "extend"))):
+            return _root_of(target)
+    return ""
+
+
+def _reset_by(node: ast.AST) -> str:
+    match node:
+        case (
+            ast.Assign([target])
+            | ast.Delete([target])
+            | ast.Call(ast.Attribute(target, "clear" | "fill" | "pop"))
+        ):
+            return _root_of(target)
+    return ""
+
+
+def _root_of(target: ast.expr) -> str:
+    return _root_of(target.value) if isinstance(target, ast.Subscript) else getattr(target, "id", "")
 
 
 def _odd_lines(answer: Definition) -> Iterator[str]:

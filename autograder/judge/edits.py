@@ -25,6 +25,7 @@ OPERATORS: dict[type, tuple[str, ...]] = {
 }
 REDUCTIONS = (("sum", "mean", "prod"), ("max", "min", "argmax", "argmin"), ("var", "std"), ("logsumexp",))
 KINDRED = (*REDUCTIONS, ("log", "log2", "log10", "exp"), ("any", "all"), ("zeros", "ones"))
+METHODS = ("transpose", "copy", "flatten", "sum", "mean", "lower", "split", "items", "values")
 STEPS = {
     "np.log({})": "Is a logarithm missing?",
     "np.exp({})": "Should that still be a logarithm?",
@@ -39,7 +40,10 @@ ARITHMETIC_STEPS = {
 }
 BRACKETS, EXTRA = "Where do the brackets belong?", "Does all of that belong there?"
 TURNED, AXIS = "Is that the right way round?", "Along which axis should that run?"
-OPERATOR = "Is that the right operator?"
+OPERATOR, NUMBER = "Is that the right operator?", "Is that the right number?"
+INVERSE = "Is 1 over each entry the inverse of a matrix?"
+# Moving a bracket can cancel a term that does not belong, and another number can make up for anything.
+RANKS = {EXTRA: -1, NUMBER: 1}
 
 Change = tuple[str, str]  # the new text, and the question
 
@@ -52,7 +56,8 @@ class Edit(NamedTuple):
 
 def candidates(answer: ast.AST, is_well_tested: bool) -> Iterator[Sequence[Edit]]:
     """The likelier first. A slip may be repeated, so like edits of like places are also made together."""
-    for tier in (_rewrites(answer), _other_names(answer), _more_steps(answer, is_well_tested)):
+    rewrites = sorted(_rewrites(answer), key=lambda found: RANKS.get(found[1].question, 0))
+    for tier in (rewrites, _other_names(answer), _more_steps(answer, is_well_tested)):
         alike: dict[Hashable, list[Edit]] = defaultdict(list)
         for kind, edit in tier:
             yield [edit]
@@ -135,8 +140,8 @@ def _changes(node: ast.AST) -> Iterator[Change]:
                 yield f"{a} {other} {b}", OPERATOR
             if isinstance(left, ast.BinOp) and sign == "+":  # the product would bind more tightly
                 yield f"{ast.unparse(left)} * {b}", OPERATOR
-            if (a, sign) == ("(1)", "/"):
-                yield f"np.linalg.inv({b})", "Is 1 over each entry the inverse of a matrix?"
+            yield from [(f"np.linalg.inv({b})", INVERSE)] * ((a, sign) == ("(1)", "/"))
+            yield from [(f"np.linalg.inv({a})", INVERSE)] * ((sign, b) == ("**", "(-1)"))
         case ast.Compare(left, [op], [right]):
             for other in OPERATORS.get(type(op), ())[1:]:
                 yield f"{_text(left)} {other} {_text(right)}", "Is that the right comparison?"
@@ -146,15 +151,18 @@ def _changes(node: ast.AST) -> Iterator[Change]:
         case ast.UnaryOp(_, inner) | ast.Attribute(inner, "T"):
             yield _text(inner), EXTRA
         case ast.Attribute(owner, name):
+            yield from [(f"{_text(node)}()", "Is that method ever called?")] * (name in METHODS)
             for other in (other for kind in KINDRED if name in kind for other in kind if other != name):
                 yield f"{_text(owner)}.{other}", "Is that the right function?"
         case ast.Constant(int(number)) if not isinstance(number, bool):
             for value in (number + 1, number - 1, *["-np.inf"] * (number == 0)):
-                yield str(value), "Is that the right number?"
+                yield str(value), NUMBER
         case ast.Tuple([first, second]) if not isinstance(first, ast.Slice) and not isinstance(
             second, ast.Slice
         ):
             yield f"{_text(second)}, {_text(first)}", TURNED
+        case ast.Subscript(whole, ast.Slice()):
+            yield _text(whole), "Does that slice leave something out?"
         case ast.Call():
             yield from _other_calls(node)
         case ast.stmt():

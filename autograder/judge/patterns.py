@@ -189,8 +189,10 @@ def _in_wrong_entries(part: Part) -> Iterator[str]:
         and len(rows) == len(wrong)
         and all(not at[0] and at[1:].mean() > 0.6 for at in rows)
     ):
-        first = f"{label.removeprefix('the ')}[0]"
-        yield f"{first} is right, and what follows is not. Is something of the first used for the others too?"
+        yield (
+            f"Only the first {'entry' if wrong[0].ndim == 1 else 'row'} of {label} is right. "
+            "Is something of the first used for the others too?"
+        )
     if np.array_equal(ours, ours.round()) and len(ours) > 1 and len(set(theirs)) == 1 and len(set(ours)) > 1:
         yield f"Wherever {label} is wrong, it should be {show(theirs[0])}. Can your code ever give that?"
 

@@ -191,6 +191,7 @@ def _circumstances(turn: Turn, dialogue: Dialogue) -> Iterator[str]:
         shown = (f"{name}=" * isinstance(name, str) + _as_typed(value) for name, value in arguments.items())
         yield f"Input: {', '.join(shown)}"
     earlier = [call for call in _calls_up_to(turn, dialogue) if call is not turn]
+    earlier = [call for call in earlier if not _method_of(call).startswith("get_")]
     if turn.call.operation and earlier:  # an object's state comes from these
         steps = (
             f"{t.label.rpartition('.')[2]}({', '.join(map(show, t.arguments.values()))})" for t in earlier

@@ -82,6 +82,11 @@ def cholesky_factor_transposed(prior, means, covariances, n, rng):
     return with_factors(prior, means, np.linalg.cholesky(covariances).transpose(0, 2, 1), n, rng)
 
 
+@mistake("sample_full", "Does each class get its own covariance?")
+def first_covariance_for_all(prior, means, covariances, n, rng):
+    return sample_full(prior, means, covariances[[0] * len(prior)], n, rng)
+
+
 @mistake("sample_full", "Where in your function do the entries off the diagonal enter?")
 def only_the_diagonal_used(prior, means, covariances, n, rng):
     return sample_full(prior, means, covariances * np.eye(means.shape[1]), n, rng)

@@ -42,7 +42,7 @@ PATTERNS = {
     "it is not finite": lambda table: np.where(table > 5, np.inf, table),
     "rounded to 2 decimal places": lambda table: table.round(2),
     "in the wrong places": lambda table: table.T.reshape(table.shape),
-    "result[0] is right, and what follows is not": lambda table: table.cumprod(0),
+    "Only the first row of the result is right": lambda table: table.cumprod(0),
     "Each row of the result is off by one factor": lambda table: table / table.sum(1, keepdims=True),
     "Each column of the result is off by one amount": lambda table: table - table.mean(0),
 }
@@ -127,6 +127,24 @@ def test_an_ignored_argument_or_a_global_in_its_place_is_named(code, text):
 def test_a_line_that_cannot_be_as_meant_is_named(body, text):
     said = slip_in_code(Code({"cell 1": f"def f(y, s, u):\n    {body}"}), HOMEWORK, "f", ["labels"])
     assert text in said and bool(said) == bool(text)
+
+
+@pytest.mark.parametrize(
+    "code, is_named",
+    [
+        ("def f(y, s, u):\n    counts[y] += s\n    return counts", True),
+        ("def f(y, s, u, seen=[]):\n    seen.append(y)\n    return sum(seen)", True),
+        ("def f(y, s, u):\n    global total\n    total += y\n    return total", True),
+        ("def f(y, s, u):\n    log.append(y)\n    return y", False),
+        ("def f(y, s, u):\n    counts[:] = 0\n    counts[y] += s\n    return counts", False),
+        ("def f(y, s, u):\n    counts = [0]\n    counts[y] += s\n    return counts", False),
+        ("def f(y, s, u):\n    y[0] += s\n    return y", False),
+    ],
+)
+def test_a_total_that_outlasts_its_call_is_named(code, is_named):
+    assert (
+        "Each call adds to" in slip_in_code(Code({"cell 1": code}), HOMEWORK, "f", ["labels"])
+    ) == is_named
 
 
 def test_a_class_that_ignores_its_setting():

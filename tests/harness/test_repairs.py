@@ -95,6 +95,22 @@ def test_a_condition_with_a_clause_too_many(live):
     assert "`len(A) and (not len(c))`" in hint and "Does all of that belong there?" in hint
 
 
+@pytest.mark.parametrize(
+    "body, text",
+    [
+        ("return A.transpose().transpose @ (mean + c)", "Is that method ever called?"),
+        ("return np.array([row @ (mean + c) for row in A[1:]])", "Does that slice leave something out?"),
+        ("M = np.eye(len(A)) + 1\nimage = M @ A @ (mean + c)\nreturn M ** -1 @ image", "inverse of a"),
+        (
+            "y = np.zeros(len(A))\nfor i in range(len(A) - 1):\n    y[i] = A[i] @ (mean + c)\nreturn y",
+            "all of that",
+        ),
+    ],
+)
+def test_the_question_fits_the_slip(live, body, text):
+    assert text in live(with_body("affine_mean", body))[0]
+
+
 def test_a_missing_keepdims_is_not_taken_for_another_axis():
     source = "def f(x):\n    return x - x.sum(axis=1)"
     questions = [e.question for (e, *_) in candidates(ast.parse(source), True) if "keepdims" in e.text]

@@ -98,8 +98,8 @@ def test_3b_correlated_dogs(student):
     )
     draws.expect_classes(student, labels, pets.PRIOR)
     length, weight = features[labels == 1].T
-    draws.expect_normal(student, weight, 20, 25, "dogs' weights")
     draws.expect_normal(student, length - weight, 0, 6, "dogs' lengths less their weights")
+    draws.expect_normal(student, weight, 20, 25, "dogs' weights")
 
 
 def test_3b_fresh_draws(student):
