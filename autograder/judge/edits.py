@@ -57,7 +57,7 @@ class Edit(NamedTuple):
 def candidates(answer: ast.AST, is_well_tested: bool) -> Iterator[Sequence[Edit]]:
     """The likelier first. A slip may be repeated, so like edits of like places are also made together."""
     rewrites = sorted(_rewrites(answer), key=lambda found: RANKS.get(found[1].question, 0))
-    for tier in (rewrites, _other_names(answer), _more_steps(answer, is_well_tested)):
+    for tier in (_attributes(answer), rewrites, _other_names(answer), _more_steps(answer, is_well_tested)):
         alike: dict[Hashable, list[Edit]] = defaultdict(list)
         for kind, edit in tier:
             yield [edit]
@@ -98,6 +98,19 @@ def _rewrites(answer: ast.AST) -> Iterator[tuple[Hashable, Edit]]:
         )
         for index, change in enumerate(_changes(node)):
             yield (shape, index, change[1]), Edit(node, *change)
+
+
+def _attributes(answer: ast.AST) -> Iterator[tuple[Hashable, Edit]]:
+    """Before all else, since leaving the name out would end its NameError too."""
+    stored = (node for node in ast.walk(answer) if isinstance(node, ast.Attribute))
+    names = {node.attr for node in stored if isinstance(node.ctx, ast.Store)}
+    for method in (node for node in ast.walk(answer) if isinstance(node, ast.FunctionDef) and names):
+        for node in _parts(method):
+            if isinstance(node, ast.Name) and node.id in names.difference(own_names(method)):
+                yield (
+                    node.id,
+                    Edit(node, f"self.{node.id}", "Does this method know that name, or does `self`?"),
+                )
 
 
 def _other_names(answer: ast.AST) -> Iterator[tuple[Hashable, Edit]]:

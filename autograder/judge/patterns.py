@@ -208,6 +208,10 @@ def _broken_properties(part: Part) -> Iterator[str]:
         "does not add up to 1": lambda a: a.size > 1 and np.allclose(a.sum(-1), 1),
         "does not add up to 1 after exp": lambda a: a.size > 1 and np.allclose(np.exp(a).sum(-1), 1),
     }
+    if all(array.size > 1 for array in part.expected) and part.equals(np.log):
+        yield f"Should {part.label} be a logarithm? Yours is the log of what is expected."
+    if all((array < 0).all() for array in part.received):  # these are logarithms, whatever they add up to
+        del properties["does not add up to 1"]
     for text, holds in () if part.is_whole else properties.items():  # a few 0s and 1s have them by chance
         if all(map(holds, part.expected)) and not any(map(holds, part.received)):
             yield f"Your {part.label.removeprefix('the ')} {text}. Which step should see to that?"

@@ -202,6 +202,12 @@ def test_rows_of_zeros_and_ones_need_not_add_up_to_one():
     assert "add up" not in described([np.array([[1, 0, 1], [1, 0, 1]])], [np.array([[1, 0, 0], [0, 0, 1]])])
 
 
+def test_logarithms_are_not_asked_to_add_up_to_one():
+    prior = np.array([0.6, 0.4])
+    assert "be a logarithm?" in described([np.log(prior)], [prior])
+    assert "add up" not in described([np.array([-3.0, -7.0])], [prior])
+
+
 def test_errors_that_the_entries_of_one_call_share():
     rows = [table[0] for table in TABLES]
     assert "off by one amount" in described([rows[0] + 1, rows[1] - 3], rows)

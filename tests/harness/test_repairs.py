@@ -44,11 +44,18 @@ def test_each_slip_is_placed_and_costs_what_it_did(bundle):
         assert text in feedback(results, question)
 
 
-def test_a_slip_in_a_method(dist):
-    source = inspect.getsource(model_comparison.NaiveBayes).replace("absent.T, axis=1", "absent.T, axis=0")
+@pytest.mark.parametrize(
+    "right, wrong, text",
+    [
+        ("absent.T, axis=1", "absent.T, axis=0", "Along which axis should that run?"),
+        ("2 * self.alpha", "2 * alpha", "or does `self`?"),
+    ],
+)
+def test_a_slip_in_a_method(dist, right, wrong, text):
+    source = inspect.getsource(model_comparison.NaiveBayes).replace(right, wrong)
     files = {"hw.py": f"import numpy as np\n{source}".encode()}
     results = Bundle(dist / "model-comparison/autograder.zip").grade(files)
-    assert "Along which axis should that run?" in feedback(results, "1b")
+    assert text in feedback(results, "1b")
 
 
 def test_an_edit_that_never_ends_costs_nothing(bundle):
