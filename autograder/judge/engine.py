@@ -190,6 +190,8 @@ class Judge:
         try:
             if problem := self._find_problem(result):
                 result.kind, result.message, result.evidence = problem
+            if result.kind == "undefined":  # it may look for an attribute of the student's own class
+                result.relied |= result.stood_in.intersection(self.exam.homework.methods)
             self._answers.end_check(result.passed)
         except UsageError:
             raise

@@ -16,6 +16,7 @@ from autograder.judge.suite import Check
 from autograder.values import wire
 from autograder.values.arrays import as_array, clip, kind_of, show
 from autograder.values.forms import MAX_PARTS
+from autograder.values.handles import Handle
 from autograder.values.objects import Mirrored
 
 MAX_EVIDENCE = 1 << 17
@@ -92,7 +93,11 @@ def problem_of(error: BaseException, student: Student, blame_answer: bool = True
 def _with_case(problem: Problem, turn: Turn, dialogue: Dialogue) -> Problem:
     evidence, case = problem.evidence, None
     has_case = dialogue.homework.format > 1  # in the student's own copy of the harness
-    if has_case and problem.kind in MISTAKES and (arguments := _arguments_up_to(turn, dialogue)) is not None:
+    # An object of the student's that the check made, and passed on, is gone with the check.
+    passed = (value for known in dialogue.turns for value in known.arguments.values())
+    has_case &= not any(isinstance(value, Handle) for value in passed)
+    arguments = _arguments_of(_calls_up_to(turn, dialogue), dialogue)
+    if has_case and problem.kind in MISTAKES and arguments is not None:
         if evidence.case:  # the check may have compared something made from the result
             case = arguments, evidence.value, evidence.case[2]
         else:
@@ -105,13 +110,13 @@ def _with_case(problem: Problem, turn: Turn, dialogue: Dialogue) -> Problem:
     return problem._replace(evidence=evidence._replace(case=case))
 
 
-def _arguments_up_to(turn: Turn, dialogue: Dialogue) -> dict[Any, Any] | None:
+def _arguments_of(calls: list[Turn], dialogue: Dialogue) -> dict[Any, Any] | None:
     """A function's by name, and a class's by method. A variable has none: its right value is the answer."""
-    signature, calls = dialogue.homework.signatures[turn.call.name], _calls_up_to(turn, dialogue)
-    if signature.kind == "function":
+    kind = dialogue.homework.signatures[calls[0].call.name].kind if calls else None
+    if kind == "function":
         direct = [call for call in calls if not call.call.operation]
         return _by_name(direct[-1], dialogue) if direct else None
-    if signature.is_variable or not calls or _method_of(calls[0]) != "__init__":
+    if kind != "class" or _method_of(calls[0]) != "__init__":
         return None
     counts, steps = Counter[str](), {}
     for call in calls:

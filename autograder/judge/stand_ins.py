@@ -72,10 +72,10 @@ class StandIns:
         return self._answer(Call(name, args, kwargs))
 
     def _call_method(self, name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Any, ...]:
-        """`args` start with the method's name and the instance's attributes."""
+        """`args` start as those of `run_method` in worker/methods.py, less the class."""
         value = tuple[Any, ...]()
         match args:
-            case str(method), dict(), *_ if method in self._signatures[name].methods:
+            case str(method), dict(), list(), *_ if method in self._signatures[name].methods:
                 kind = Named(name, _no_operations)
                 value = self._answer(Call(name, (kind, *args), kwargs, operation="method"))
         self._result.relied |= set() if value else {name}

@@ -18,7 +18,8 @@ def feedback(verdict: Verdict, with_hint: bool = True) -> str:
         lines.append(f'In your notebook: arguments, result, expected = grader.case("{verdict.check.number}")')
     if verdict.hint and with_hint:
         lines.append(f"Hint: {verdict.hint.text}")
-    if names := " and ".join(sorted(verdict.stood_in)):
+    blamed = {} if verdict.passed else verdict.blamed
+    if names := " and ".join(sorted(verdict.stood_in.difference(blamed))):
         lines.append(f"Graded with a correct {names} in place of yours, so that a mistake costs only once.")
     if names := " and ".join(sorted(verdict.rough)):
         lines.append(f"Graded with an exact {names} in place of yours, which passes but may be rounded.")
@@ -27,11 +28,10 @@ def feedback(verdict: Verdict, with_hint: bool = True) -> str:
             f"This used your {names}, where checks fail too. For your final score it is tried again "
             "with a correct one, so that a mistake costs only once."
         )
-    if not verdict.passed:
-        lines += [
-            f"This uses your {name}, which fails checks of its own in {question}. Mend that first."
-            for name, question in verdict.blamed.items()
-        ]
+    for name, question in blamed.items():
+        lines.append(f"This uses your {name}, which fails checks of its own in {question}. Mend that first.")
+        if name in verdict.stood_in:
+            lines.append(f"A correct {name} was tried in its place, but has only what the handout names.")
     if verdict.passed and verdict.attempt.on_part:
         lines.append("Your code needs more memory than the limit on all of this input, so it got part of it.")
     return printable("\n".join(lines))

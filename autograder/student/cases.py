@@ -30,8 +30,10 @@ def case_of(verdict: Verdict, namespace: Namespace) -> Case:
         print(f"Check {number} has no call to show: {verdict.message}")
     else:
         arguments, result, expected = _for_notebook(evidence.case, namespace)
+        if verdict.kind != "wrong":
+            print(verdict.message.partition("\n")[0])
         if expected is None:
-            print(f"Check {number} compares this result with no single right value, so `expected` is None.")
+            print(f"Check {number} has no single right value for this step, so `expected` is None.")
         is_array = isinstance(result, np.ndarray) and as_array(expected) is not None
         return Case(arguments, result, as_array(expected) if is_array else expected)
     return Case({}, None, None)

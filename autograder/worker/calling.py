@@ -19,6 +19,7 @@ from autograder.values.messages import Call, CallBack, Ending, Methods, Outcome,
 from autograder.values.objects import kinds_of
 from autograder.worker.edited import compiled, contained, defined
 from autograder.worker.figures import close_figures, open_figures
+from autograder.worker.methods import empty_class
 from autograder.worker.objects import OPERATIONS, KeptObjects
 from autograder.worker.packages import Environment
 from autograder.worker.purity import Purity
@@ -73,6 +74,8 @@ class Caller:
             own = resolved(self.kept.get(call.name, self.namespace.get(call.name)))
         except (Exception, SystemExit) as error:
             return self.failure(call.name, error)
+        if own is None and call.name in stand_ins and call.name in self.methods:
+            own = empty_class(call.name)
         if call.operation in ("", "read"):
             is_variable = call.name not in self.functions
             if not (own is not None or call.name in self.namespace if is_variable else callable(own)):

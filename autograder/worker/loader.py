@@ -96,6 +96,16 @@ class Loader:
             self._note(statement, "\n".join([statement.place, f"  This {summary}", *places]))
         return error
 
+    def forget_if_tripped(self, variables: list[str], statements: Iterable[Statement]) -> None:
+        """A stand-in for a class must not turn a wrong step into an error, which is then passed over."""
+        for statement in sorted(statements, key=lambda statement: -statement.id):
+            only_prints = isinstance(statement.node, ast.Expr) and "print" in statement.reads
+            if statement.id in self.notes and statement.changes and not only_prints:
+                for name in variables:
+                    self.namespace.pop(name, None)
+                    self.caller.kept.pop(name, None)
+                    self.caller.remarks[name] = self.notes[statement.id]
+
     def _execute(self, statement: Statement, is_last: bool) -> BaseException | None:
         assert statement.code
         note = f"{statement.place}\n  breakpoint() is ignored while grading."

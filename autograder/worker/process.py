@@ -134,6 +134,9 @@ class Worker:
         classes = any(isinstance(s.node, ast.ClassDef) and s.binds & {*answers} for s in statements)
         uses = plan.uses(answers) if request.variables or classes else {}
         is_lean = all(map(plan.is_slight, running - plan.needed)) and not has_own_modules()
+        if replaced := request.methods.keys() & request.replaced.keys():
+            users = [name for name in request.variables if replaced.intersection(uses[name])]
+            loader.forget_if_tripped(users, {s for s in plan.needed if s.id not in request.unreached})
         return Loaded(
             notes, loader.unreached, further, is_settled, is_valid, forks=False, uses=uses, is_lean=is_lean
         )

@@ -173,6 +173,12 @@ def test_a_later_answer_is_graded_with_the_solutions_methods(course, stack, made
     assert lost(results) == {"stack"} | (set() if is_right else {"reverse"})
 
 
+@pytest.mark.parametrize("result", [f"(setattr(s, 'mine', []), {POPPED})[1]", "s.mine[::-1] + [0]"])
+def test_a_wrong_answer_gains_nothing_from_attributes_that_the_solution_ignores(course, result):
+    results = graded(course, stack=QUEUE, reverse=USING_STACK.format("Stack()", result))
+    assert results.question_scores()["reverse"] == 0
+
+
 def test_a_wrong_class_costs_no_variable_that_is_computed_with_it(dist):
     solution = (dist / "model-comparison/solution.ipynb").read_text()
     bundle = Bundle(dist / "model-comparison/autograder.zip")
@@ -367,3 +373,52 @@ def test_a_notebook_beside_the_zip_gets_the_files_that_it_reads_and_fills_in(cou
     )
     assert "0 of 29 public checks pass" in everything and "1 of 1 public checks pass" in root
     assert "def forward" in (tmp_path / "layers.py").read_text()
+
+
+TALLY = """class Tally:
+    def __init__(self):
+        self.total = 0
+
+    def add(self, amount):
+        self.total += amount
+"""
+FILL = "def fill(tally, amount):\n    tally.add(amount)\n    tally.add(amount)\n"
+RESULT = "mine = Tally()\nmine.add(17)\nresult = mine.total\n"
+TALLY_CHECKS = """def test_1_{0}(student):
+    tally = student.Tally()
+    tally.add({1})
+    student.expect(tally.total)
+
+def test_2_{0}(student):
+    student.fill(tally := student.Tally(), {1})
+    student.expect(tally.total)
+"""
+
+
+def test_a_missing_class_has_a_stand_in_which_hides_no_wrong_step(tmp_path):
+    files = {
+        "assignment/hw.yaml": "title: T\nreference: [hw]\npackages: [numpy]\nquestions:\n"
+        "  - {id: 1, title: A, points: 4, classes: [Tally]}\n"
+        "  - {id: 2, title: B, points: 4, functions: [fill]}\n"
+        "  - {id: 3, title: C, points: 4, variables: [result]}",
+        "reference/hw.py": f"{TALLY}\n\n{FILL}\n\n{RESULT}",
+        "tests/public/test_hw.py": TALLY_CHECKS.format("small", 3),
+        "tests/hidden/test_hw.py": TALLY_CHECKS.format("large", 50)
+        + "\ndef test_3_value(student):\n    student.expect(student.result)",
+    }
+    write_folder(tmp_path, {name: text.encode() for name, text in files.items()})
+    done = autograder("build", cwd=tmp_path)
+    assert done.returncode == 0, done.stderr
+    bundle = Bundle(tmp_path / "dist/hw/autograder.zip")
+    for tally in ("", TALLY.replace("+=", "-=")):
+        results = bundle.grade({"hw.py": f"{tally}\n{FILL}\n{RESULT}".encode()})
+        assert results.question_scores() == {"1": 0, "2": 4, "3": 4}
+        assert "Graded with a correct Tally" in feedback(results, "2")
+        once = FILL.replace("    tally.add(amount)\n", "", 1)
+        assert bundle.grade({"hw.py": f"{tally}\n{once}".encode()}).score == 0
+    other = TALLY.replace("total", "count") + "\nmine = Tally()\nmine.add(17)\n{}\nresult = mine.total"
+    for step, score in (("print(mine.count)", 4), ("mine.count += 1", 0)):
+        results = bundle.grade({"hw.py": other.format(step).encode()})
+        assert results.question_scores()["3"] == score
+    assert "because of an error in" in feedback(results, "3") and "mine.count += 1" in feedback(results, "3")
+    assert "grader.case" not in feedback(bundle.grade({"hw.py": f"{TALLY}\n{once}".encode()}), "2")
