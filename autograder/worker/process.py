@@ -54,7 +54,7 @@ FIRST_CELLS_END = "import Grader\n\ngrader = Grader(handout_folder)"
 class Worker:
     _request: Load
     _caller: Caller
-    _purity: Purity | None = None  # only in a fork
+    _purity: Purity | None = None  # only where it forks
 
     def __init__(self, requests: int, replies: int) -> None:
         self._requests = open(requests, "rb", buffering=0)  # noqa: SIM115
@@ -63,7 +63,7 @@ class Worker:
         self._asking = Turns(replies)
 
     def run(self, isolation: list[str], after_fork: Callable[[], None] | None = None) -> NoReturn:
-        """With `after_fork`, forks answer the calls and the loaded state stays clean. Each calls it first."""
+        """With `after_fork`, forks take the calls that could change anything. Each calls it first."""
         try:
             self._send(messages.Ready(isolation))
             if isolation:
@@ -74,8 +74,8 @@ class Worker:
             loaded = self._load()
             loaded.forks = bool(after_fork) and not left_running()[0]  # a fork would lose the threads
             self._send(loaded)
-            while after_fork and loaded.forks:
-                self._serve_in_fork(after_fork)
+            if after_fork and loaded.forks:
+                self._serve_with_forks(after_fork)
             self._serve()
         except Exception as error:
             if is_out_of_memory(error):
@@ -182,13 +182,26 @@ class Worker:
                 statements += read_cell(number, name, source, statements[-1].flags if statements else 0)
         return statements
 
-    def _serve_in_fork(self, after_fork: Callable[[], None]) -> None:
+    def _serve_with_forks(self, after_fork: Callable[[], None]) -> NoReturn:
+        """Pure calls need none. From the first other call on, a fork answers until it is dismissed."""
+        self._purity = Purity(self._caller.namespace)
+        while True:
+            call = self._receive()
+            if isinstance(call, Call) and self._purity.of_call(call):
+                self._answer(call)
+            elif isinstance(call, Call):
+                self._serve_in_fork(call, after_fork)
+            del call
+
+    def _serve_in_fork(self, call: Call, after_fork: Callable[[], None]) -> None:
         state = random.getstate()
         child = _fork()
         if child == 0:
             after_fork()
             random.setstate(state)  # a fork reseeds it from the system
-            self._purity = Purity(self._caller.namespace)
+            self._answer(call)
+        call.args, call.kwargs = (), {}  # neither process is to keep a large array
+        if child == 0:
             self._serve()
             os._exit(DISMISSED)
         code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
