@@ -421,4 +421,7 @@ def test_a_missing_class_has_a_stand_in_which_hides_no_wrong_step(tmp_path):
         results = bundle.grade({"hw.py": other.format(step).encode()})
         assert results.question_scores()["3"] == score
     assert "because of an error in" in feedback(results, "3") and "mine.count += 1" in feedback(results, "3")
+    own_name = f"{TALLY}\ndef fill(tally, amount):\n    tally.total += 2 * amount".replace("total", "count")
+    said = feedback(bundle.grade({"hw.py": own_name.encode()}), "2")
+    assert "uses your Tally, which fails checks of its own in 1" in said and "Graded with" not in said
     assert "grader.case" not in feedback(bundle.grade({"hw.py": f"{TALLY}\n{once}".encode()}), "2")
