@@ -12,6 +12,7 @@ from autograder.values.arrays import kind_of, show
 from autograder.values.compare import pairs
 
 RELATIVE = 2e-4
+IS_LOG = "Should {} be a logarithm? Yours is the log of what is expected."
 AXES = {(1, 0): "entry", (2, 0): "row", (2, 1): "column"}
 Change = Callable[[np.ndarray], Any]
 
@@ -117,7 +118,7 @@ def _relations(part: Part) -> Iterator[tuple[str, Change]]:
     sizes = np.where(np.isfinite(theirs), np.abs(theirs), np.nan)
     factor, offset = (ours / theirs)[np.nanargmax(sizes)], (ours - theirs)[np.nanargmin(sizes)]
     yield f"Should {label} be a logarithm? Yours is exp of what is expected.", np.exp
-    yield f"Should {label} be a logarithm? Yours is the log of what is expected.", np.log
+    yield IS_LOG.format(label), np.log
     yield f"Why has {label} the opposite sign of what is expected?", np.negative
     yield f"Why is {label} 1 minus what is expected?", lambda array: 1 - array
     yield f"Why is {label} the square of what is expected?", np.square
@@ -209,7 +210,7 @@ def _broken_properties(part: Part) -> Iterator[str]:
         "does not add up to 1 after exp": lambda a: a.size > 1 and np.allclose(np.exp(a).sum(-1), 1),
     }
     if all(array.size > 1 for array in part.expected) and part.equals(np.log):
-        yield f"Should {part.label} be a logarithm? Yours is the log of what is expected."
+        yield IS_LOG.format(part.label)
     if all((array < 0).all() for array in part.received):  # these are logarithms, whatever they add up to
         del properties["does not add up to 1"]
     for text, holds in () if part.is_whole else properties.items():  # a few 0s and 1s have them by chance

@@ -8,6 +8,7 @@ import math
 import time
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +17,7 @@ from msgspec.structs import replace
 from autograder.homework import MB, Homework
 from autograder.sandbox.connection import Connection, Lost
 from autograder.sandbox.isolation import admit_any
-from autograder.sandbox.launcher import ForkingLauncher, Launcher
+from autograder.sandbox.launcher import ForkingLauncher, Launcher, Libraries
 from autograder.sandbox.libraries import libraries_of
 from autograder.sandbox.watchdog import Overtime
 from autograder.values import wire
@@ -74,7 +75,6 @@ class RemoteAnswers:
         self._limits, self._admit, self._end = homework.limits, admit, end
         self._started = time.monotonic()
         self._libraries = libraries_of(cells.values(), files, homework)
-        self._for_figures = libraries_of(cells.values(), files, homework, draws=True)
         self._running: Starting | None = None
         self._worker: Connection | None = None
         self._reading: Reading = "quick"
@@ -325,10 +325,15 @@ class RemoteAnswers:
             self.readings = tuple(dict.fromkeys(("quick", *loaded.further)))
         return True
 
+    @cached_property
+    def _for_figures(self) -> Libraries:
+        return libraries_of(self._cells.values(), self._files, self._homework, draws=True)
+
     def _not_yet_imported(self) -> list[str]:
+        if not isinstance(self._launcher, ForkingLauncher):
+            return []  # another worker would have to import them too
         names = {*self._for_figures.names} - {*self._libraries.names}
-        is_quicker = isinstance(self._launcher, ForkingLauncher)
-        return sorted({name.partition(".")[0] for name in names if is_quicker})
+        return sorted({name.partition(".")[0] for name in names})
 
     def _load_request(self) -> Load:
         homework = self._homework

@@ -12,9 +12,9 @@ from io import FileIO
 from pathlib import Path
 from typing import NamedTuple
 
-from autograder.sandbox.interpreters import Server, package_folders, start_python
+from autograder.sandbox.interpreters import HARNESS, Server, package_folders, start_python
 
-PACKAGE = Path(__file__).resolve().parents[1]
+PACKAGE = Path(HARNESS, "autograder")
 PIPE_BYTES = 1 << 20
 MAX_SERVERS = 4
 

@@ -98,13 +98,13 @@ class Loader:
 
     def forget_if_tripped(self, variables: list[str], statements: Iterable[Statement]) -> None:
         """A stand-in for a class must not turn a wrong step into an error, which is then passed over."""
-        for statement in sorted(statements, key=lambda statement: -statement.id):
-            only_prints = isinstance(statement.node, ast.Expr) and "print" in statement.reads
-            if statement.id in self.notes and statement.changes and not only_prints:
-                for name in variables:
-                    self.namespace.pop(name, None)
-                    self.caller.kept.pop(name, None)
-                    self.caller.remarks[name] = self.notes[statement.id]
+        tripped = [s.id for s in statements if s.id in self.notes and s.changes and not _only_prints(s)]
+        if not tripped:
+            return
+        for name in variables:
+            self.namespace.pop(name, None)
+            self.caller.kept.pop(name, None)
+            self.caller.remarks[name] = self.notes[min(tripped)]
 
     def _execute(self, statement: Statement, is_last: bool) -> BaseException | None:
         assert statement.code
@@ -161,6 +161,10 @@ class Loader:
 
 def is_usable(value: Any) -> bool:
     return callable(value) or isinstance(value, ModuleType)
+
+
+def _only_prints(statement: Statement) -> bool:
+    return isinstance(statement.node, ast.Expr) and "print" in statement.reads
 
 
 def _awaits(statement: Statement) -> bool:
